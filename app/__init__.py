@@ -1,0 +1,1 @@
+"""Runs a session and shows it: controller, presenter, window and command line."""

@@ -1,0 +1,1 @@
+"""Turns each device into gaze samples on our clock."""

@@ -1,0 +1,1 @@
+"""What is shown and when: stimuli and protocol files."""

@@ -1,0 +1,1 @@
+"""What a recording is, and how it is stored."""

@@ -1,0 +1,45 @@
+"""The rows that flow through the rings and into the study."""
+
+import numpy as np
+
+from pursuitlab.records.arrays import Records
+
+#: One tracker sample. A device fills ``left_deg`` and ``right_deg`` or, if it does not tell the
+#: eyes apart, ``gaze_deg``. Whatever it lost or lacks is NaN.
+GAZE = np.dtype(
+    [
+        ("time_s", "<f8"),
+        ("device_time_s", "<f8"),
+        ("gaze_deg", "<f4", 2),
+        ("left_deg", "<f4", 2),
+        ("right_deg", "<f4", 2),
+        ("left_pupil_mm", "<f4"),
+        ("right_pupil_mm", "<f4"),
+    ]
+)
+
+#: One flip of the subject's screen. ``target_deg`` is NaN while no target is drawn. While a
+#: trial's target is shown, ``trial`` is its id in the study and ``step`` its place in the
+#: protocol, from 0; otherwise both are -1. ``stimulus_time_s`` is the instant of the stimulus
+#: that was drawn, negative during the fixation before it.
+FRAME = np.dtype(
+    [
+        ("time_s", "<f8"),
+        ("stimulus_time_s", "<f8"),
+        ("target_deg", "<f4", 2),
+        ("pointer_deg", "<f4", 2),
+        ("trial", "<i4"),
+        ("step", "<i4"),
+        ("late", "?"),
+    ]
+)
+
+EYES = ("gaze", "left", "right")
+
+
+def blank(dtype: np.dtype[np.void], count: int) -> Records:
+    """Return rows in which everything is missing: NaN, -1 or false."""
+    rows = np.zeros(count, dtype)
+    for name in dtype.names or ():
+        rows[name] = {"f": np.nan, "i": -1, "b": False}[dtype[name].base.kind]
+    return rows

@@ -1,0 +1,56 @@
+"""The subject's screen, and the one transform between pixels, centimetres and degrees.
+
+Degrees and centimetres run from the screen's centre, x right and y up. Pixels run from the top
+left, y down. Each axis has its own angle, ``atan(cm / distance)``, so one axis needs no other.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from pursuitlab.records.arrays import Floats
+from pursuitlab.records.settings import Settings
+
+
+def cm_to_deg(offset_cm: ArrayLike, distance_cm: float) -> Floats:
+    """Return the angle from straight ahead of a point on the screen."""
+    return np.asarray(np.degrees(np.arctan(np.asarray(offset_cm, dtype=float) / distance_cm)))
+
+
+def deg_to_cm(angle_deg: ArrayLike, distance_cm: float) -> Floats:
+    """Return the offset from the screen's centre that is seen at an angle."""
+    return np.asarray(distance_cm * np.tan(np.radians(np.asarray(angle_deg, dtype=float))))
+
+
+class Screen(Settings):
+    """A flat screen whose centre is straight ahead of the eyes. Points have shape ``(..., 2)``."""
+
+    width_cm: float = Field(ge=5, le=1000)
+    height_cm: float = Field(ge=5, le=1000)
+    width_px: int = Field(ge=100, le=32768)
+    height_px: int = Field(ge=100, le=32768)
+    distance_cm: float = Field(ge=10, le=1000)
+
+    @property
+    def px_per_cm(self) -> Floats:
+        """The horizontal and the vertical pixel density."""
+        return np.array([self.width_px / self.width_cm, self.height_px / self.height_cm])
+
+    @property
+    def reach_deg(self) -> Floats:
+        """The angles of the right and the top edge."""
+        return cm_to_deg([self.width_cm / 2, self.height_cm / 2], self.distance_cm)
+
+    def deg_to_px(self, point_deg: ArrayLike) -> Floats:
+        """Return the pixel coordinates of points given in degrees."""
+        offset_px = deg_to_cm(point_deg, self.distance_cm) * self.px_per_cm * [1, -1]
+        return np.asarray(self._centre_px + offset_px)
+
+    def px_to_deg(self, point_px: ArrayLike) -> Floats:
+        """Return the angles of points given in pixels."""
+        offset_px = np.asarray(point_px, dtype=float) - self._centre_px
+        return cm_to_deg(offset_px * [1, -1] / self.px_per_cm, self.distance_cm)
+
+    @property
+    def _centre_px(self) -> Floats:
+        return np.array([self.width_px / 2, self.height_px / 2])

@@ -1,0 +1,9 @@
+"""Real recordings, which are other people's and live beside the checkout."""
+
+from pathlib import Path
+
+import pytest
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
