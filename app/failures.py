@@ -1,0 +1,31 @@
+"""Turns any error into one message for the user."""
+
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_log_path
+
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.version import VERSION
+
+
+def explain(error: BaseException) -> str:
+    """Return the error's cause in plain words. An unexpected one is also logged."""
+    if isinstance(error, PursuitLabError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    log = user_log_path("pursuitlab", appauthor=False) / "errors.log"
+    # Only places in the code are logged: messages and folders may hold a subject's or user's name.
+    places = [
+        f"  {'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno} in {frame.name}\n"
+        for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    with suppress(OSError):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a", encoding="utf-8") as file:
+            file.write(f"{datetime.now():%Y-%m-%d %H:%M} {VERSION} {type(error).__name__}\n")
+            file.writelines(places)
+    return f"unexpected {type(error).__name__}: {error} (logged in {log})"

@@ -1,0 +1,71 @@
+-- Format 1 of a study. docs/study.md explains each table.
+
+CREATE TABLE subjects (
+    id INTEGER PRIMARY KEY,
+    code TEXT NOT NULL UNIQUE,
+    birth_year INTEGER,
+    sex TEXT,
+    group_name TEXT
+);
+
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+    started_at TEXT NOT NULL
+);
+CREATE INDEX visits_of_subject ON visits (subject);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
+    protocol TEXT NOT NULL,
+    setup TEXT NOT NULL,
+    remaining_steps TEXT NOT NULL
+);
+CREATE INDEX runs_of_visit ON runs (visit);
+
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    step INTEGER NOT NULL,
+    started_at TEXT NOT NULL,
+    -- A trial is born interrupted, so a crash leaves nothing to repair.
+    status TEXT NOT NULL DEFAULT 'interrupted',
+    interruption TEXT DEFAULT 'the program stopped',
+    excluded TEXT,
+    origin TEXT NOT NULL,
+    label TEXT NOT NULL,
+    stimulus_identity TEXT NOT NULL,
+    exposure INTEGER NOT NULL,
+    latency_s REAL,
+    conditions TEXT NOT NULL,
+    version TEXT NOT NULL
+);
+CREATE INDEX trials_of_run ON trials (run);
+
+CREATE TABLE layouts (
+    id INTEGER PRIMARY KEY,
+    dtype TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE batches (
+    id INTEGER PRIMARY KEY,
+    trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+    stream TEXT NOT NULL,
+    layout INTEGER NOT NULL REFERENCES layouts,
+    content BLOB NOT NULL
+);
+CREATE INDEX batches_of_trial ON batches (trial, stream);
+
+CREATE TRIGGER batches_are_final BEFORE UPDATE ON batches
+BEGIN
+    SELECT RAISE(ABORT, 'raw samples are never rewritten');
+END;
+
+CREATE TABLE results (
+    trial INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
+    verdict TEXT NOT NULL,
+    companions TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    curves BLOB NOT NULL
+);
