@@ -7,7 +7,7 @@ from typing import ClassVar, Generic
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.clock import Clock
-from pursuitlab.records.recording import Origin
+from pursuitlab.records.recording import Origin, Recording
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import SettingsT
 
@@ -31,6 +31,11 @@ class Driver(ABC, Generic[SettingsT]):
     def __init__(self, settings: SettingsT, surroundings: Surroundings) -> None:
         self.settings = settings
         self.surroundings = surroundings
+
+    @classmethod
+    def recordings(cls, settings: SettingsT) -> list[Recording] | None:
+        """Return the trials that the driver brings, or None if the protocol decides them."""
+        return None
 
     @abstractmethod
     def read(self) -> Records:
