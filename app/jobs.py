@@ -1,0 +1,68 @@
+"""One trial's analysis as a job, which the window, the command line and workers all run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.records.recording import Recording
+from pursuitlab.records.result import Result
+from pursuitlab.records.screen import Screen
+from pursuitlab.records.sources import open_source, read_recordings
+
+
+@dataclass(frozen=True)
+class Job:
+    """Names a trial rather than holding it, so that sending a job never waits."""
+
+    source: Path
+    trial: int
+    settings: AnalysisSettings = field(default_factory=AnalysisSettings)
+    screen: Screen | None = None
+    validate: tuple[Path, ...] = ()
+    #: Fit the visit's other trials together with this one, instead of judging the fit on them.
+    jointly: bool = False
+    stepwise: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A job's result so far, or why it has none."""
+
+    job: Job
+    result: Result | None = None
+    companions: tuple[int, ...] = ()
+    error: str | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether this is the job's last word."""
+        return self.result is None or bool(self.result.summary["finished"])
+
+
+def run_job(job: Job) -> Iterator[Progress]:
+    """Analyse a trial, yielding early results too if the job is ``stepwise``."""
+    # Loading the models takes a second, which a process that only hands out jobs never spends.
+    from pursuitlab.analysis import analyse, analyse_stepwise
+
+    with open_source(job.source, job.screen) as source:
+        recording = source.recording(job.trial)
+        companions = tuple(source.companions(job.trial))
+        others = [source.recording(trial) for trial in companions]
+    validate = _validation_trials(job.validate, job.screen)
+    # No choice may see the trials that will validate it.
+    unseen = {(Path(r.source).resolve(), r.trial) for r in validate}
+    others = [r for r in others if (Path(r.source).resolve(), r.trial) not in unseen]
+    trials = {"jointly" if job.jointly else "others": others, "validate": validate}
+    if job.stepwise:
+        analyses = analyse_stepwise(recording, job.settings, **trials)
+    else:
+        analyses = iter([analyse(recording, job.settings, **trials)])
+    for analysis in analyses:
+        yield Progress(job, analysis.result(), companions)
+
+
+@lru_cache(maxsize=1)
+def _validation_trials(paths: tuple[Path, ...], screen: Screen | None) -> list[Recording]:
+    return [recording for path in paths for recording in read_recordings(path, screen)]

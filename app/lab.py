@@ -1,0 +1,172 @@
+"""The application without its window: an open study, the rig, a session and the analysis."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.app.failures import explain
+from pursuitlab.app.jobs import Job, Progress
+from pursuitlab.app.live.acquisition import Acquisition
+from pursuitlab.app.live.child import Child
+from pursuitlab.app.live.plan import Plan
+from pursuitlab.app.live.presenter import psychopy_presenter
+from pursuitlab.app.live.rig import Rig, new_rings
+from pursuitlab.app.live.session import Phase, Session, SessionState
+from pursuitlab.app.pool import Pool
+from pursuitlab.records.clock import now_s
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.settings import parse_settings
+from pursuitlab.records.study import Study
+
+STEP_INTERVAL_S = 0.01
+_AT_REST = (Phase.DONE, Phase.STOPPED)
+
+
+@dataclass(frozen=True)
+class TrialSaved:
+    """A trial has ended and is in the study."""
+
+    trial: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something went wrong that the user should hear of."""
+
+    text: str
+
+
+def stored_job(study: Study, trial: int, *, stepwise: bool = False) -> Job:
+    """Return the job that brings a trial's result up to date, keeping its settings."""
+    summary = study.summary(trial) or {}
+    settings = parse_settings(AnalysisSettings, summary.get("settings", {}), f"trial {trial}")
+    return Job(study.path, trial, settings, stepwise=stepwise)
+
+
+class Lab:
+    """Steps everything on a thread of its own, so that recording never waits for drawing.
+
+    Other threads ``post`` what they want done, read ``state`` and take from ``news``:
+    ``TrialSaved``, ``Progress`` and ``Notice``.
+    """
+
+    def __init__(self, study: Study | None = None) -> None:
+        self.study = study
+        gaze, frames = new_rings()
+        self._children = (
+            Child("presenter", psychopy_presenter, frames),
+            Child("acquisition", Acquisition, gaze, frames),
+        )
+        self.rig = Rig(gaze, frames, *self._children)
+        self.pool = Pool()
+        self.session: Session | None = None
+        self.state: SessionState | None = None
+        self.news: SimpleQueue[TrialSaved | Progress | Notice] = SimpleQueue()
+        #: The jobs that were unfinished when ``state`` was taken.
+        self.unfinished_jobs = 0
+        self._posted: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._to_judge_again: list[int] = []
+        self._closing = False
+        self._thread = threading.Thread(target=self._loop, name="lab", daemon=True)
+        self._thread.start()
+
+    def post(self, action: Callable[[], object]) -> None:
+        """Have something done on the lab's thread. If it fails, that becomes a ``Notice``."""
+        self._posted.put(action)
+
+    def begin(self, plan: Plan) -> None:
+        """Start a session."""
+        self.post(lambda: self._begin(plan))
+
+    def command(self, name: str) -> None:
+        """Tell the session to ``start``, ``pause``, ``repeat``, ``skip`` or ``stop``."""
+        self.post(lambda: self.session and getattr(self.session, name)())
+
+    def analyse(self, job: Job) -> None:
+        """Queue a job. A stepwise one has someone watching, and goes first."""
+        self.post(lambda: self.pool.submit(job, urgent=job.stepwise))
+
+    def use_study(self, study: Study) -> None:
+        """Close the open study and take over another. No session may be active."""
+        previous, self.study = self.study, study
+        self.post(lambda: self._forget(previous))
+
+    def close(self) -> str | None:
+        """Save what is running and end every process; return a warning if saving failed."""
+        self._closing = True
+        self._thread.join()
+        try:
+            return self.session.abandon() if self.session else None
+        finally:
+            self.pool.close()
+            for child in self._children:
+                child.close()
+            if self.study:
+                self.study.close()
+
+    def _loop(self) -> None:
+        while not self._closing:
+            while not self._posted.empty():
+                self._attempt(self._posted.get())
+            self._attempt(self._step_session)
+            self._attempt(self._step_analysis)
+            time.sleep(STEP_INTERVAL_S)
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except Exception as error:
+            self.news.put(Notice(explain(error)))
+
+    def _begin(self, plan: Plan) -> None:
+        assert self.study is not None
+        if self.session:
+            if self.session.state.phase not in _AT_REST:
+                raise PursuitLabError("a session is running: end it first")
+            self.session.stop()
+        self.session = Session(self.study, self.rig, plan, now_s, self._on_saved)
+
+    def _forget(self, study: Study | None) -> None:
+        if self.session:
+            self.session.stop()
+        self.session, self.state, self._to_judge_again = None, None, []
+        self.pool.cancel()
+        if study:
+            study.close()
+
+    def _on_saved(self, trial: int) -> None:
+        assert self.study is not None
+        self.news.put(TrialSaved(trial))
+        self.pool.submit(Job(self.study.path, trial, stepwise=True), urgent=True)
+        self._to_judge_again.append(trial)
+
+    def _step_session(self) -> None:
+        if self.session is None:
+            self.rig.poll()
+        else:
+            self.session.step()
+
+    def _step_analysis(self) -> None:
+        state = self.session.state if self.session else None
+        at_rest = state is None or state.phase in _AT_REST
+        self.pool.cores = (os.cpu_count() or 1) if at_rest else 1
+        for progress in self.pool.poll():
+            self._attempt(lambda progress=progress: self._store(progress))  # type: ignore[misc]
+            self.news.put(progress)
+        if self.study and at_rest and not self.pool.unfinished:
+            # The early trials of a visit were judged before the later ones existed.
+            trials, self._to_judge_again = self._to_judge_again, []
+            for trial in trials:
+                if not self.study.has_current_result(trial):
+                    self.pool.submit(stored_job(self.study, trial))
+        self.unfinished_jobs = self.pool.unfinished + at_rest * len(self._to_judge_again)
+        self.state = state
+
+    def _store(self, progress: Progress) -> None:
+        study, job = self.study, progress.job
+        if study and job.source == study.path and progress.result and progress.done:
+            study.save_result(job.trial, progress.result, progress.companions)

@@ -1,0 +1,118 @@
+"""The subject's window, drawn by PsychoPy. Only the presenter's process imports this."""
+
+import os
+from typing import Any
+
+os.environ["PSYCHOPYNOPACKAGES"] = "1"  # Otherwise PsychoPy edits the module search path.
+
+import numpy as np
+import pyglet
+from psychopy import logging, visual
+
+from pursuitlab.app.live.setup import Monitor
+from pursuitlab.records.arrays import Floats
+from pursuitlab.records.errors import PursuitLabError
+
+logging.console.setLevel(logging.ERROR)
+
+TITLE = "PursuitLab stimulus"
+#: As a share of the window's height: 1.4° in the thesis's field, legible without glasses.
+_TEXT_HEIGHT = 0.05
+
+
+class PsychoPyDisplay:
+    """A black window, centred on its monitor, that shows a circle or a text."""
+
+    def __init__(self, monitor: Monitor, field_deg: float) -> None:
+        index, found = _find(monitor.number)
+        self.screen = monitor.screen(found.width, found.height)
+        size_px = np.array([found.width, found.height])
+        if not monitor.fullscreen:
+            field_px = np.ceil(monitor.field_cm(field_deg) * self.screen.px_per_cm).astype(int)
+            # An even margin keeps the window's centre on the screen's.
+            size_px -= 2 * (np.maximum(size_px - field_px, 0) // 2)
+        self._window = visual.Window(
+            size=size_px.tolist(),
+            screen=index,
+            fullscr=monitor.fullscreen,
+            allowGUI=not monitor.fullscreen,
+            title=TITLE,
+            color="black",
+            # Unlike pixels, normalised units mean the same on a Retina screen.
+            units="norm",
+            checkTiming=False,
+            gammaErrorPolicy="ignore",
+            autoLog=False,
+        )
+        # A soft edge puts the circle's centre between pixels, so slow motion has no steps.
+        self._circle = visual.GratingStim(
+            self._window, tex=None, mask="raisedCos", maskParams={"fringeWidth": 0.15}, texRes=256
+        )
+        self._text = visual.TextStim(self._window, "", height=2 * _TEXT_HEIGHT, wrapWidth=1.7)
+        self._keys: list[str] = []
+        self._pointer_px = np.full(2, np.nan)
+        self._window.winHandle.push_handlers(
+            on_key_press=self._on_key, on_mouse_motion=self._on_motion, on_mouse_drag=self._on_motion
+        )
+
+    def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None:
+        """Draw the target for the coming flip."""
+        radius_deg = diameter_deg / 2
+        low, centre, high = self._norm(centre_deg + np.array([[-radius_deg], [0], [radius_deg]]))
+        self._circle.pos, self._circle.size = centre, high - low
+        self._circle.draw()
+
+    def draw_text(self, text: str) -> None:
+        """Draw an instruction for the coming flip."""
+        if text != self._text.text:
+            self._text.text = text
+        self._text.draw()
+
+    def show_pointer(self, visible: bool) -> None:
+        """Show or hide the mouse pointer over the window."""
+        self._window.mouseVisible = visible
+
+    def flip(self) -> None:
+        """Put the drawing on the screen, waiting for the refresh where the system does."""
+        self._window.flip()
+        if self._window.winHandle.has_exit:
+            raise PursuitLabError("the subject's window was closed")
+
+    def keys(self) -> list[str]:
+        """Return the names of the keys pressed since the last call."""
+        keys, self._keys = self._keys, []
+        return keys
+
+    def pointer_deg(self) -> Floats:
+        """Return where the pointer was last seen."""
+        return self.screen.px_to_deg(self._screen_px / 2 + self._pointer_px * [1, -1])
+
+    def close(self) -> None:
+        """Close the window."""
+        self._window.close()
+
+    @property
+    def _screen_px(self) -> Floats:
+        return np.array([self.screen.width_px, self.screen.height_px], dtype=float)
+
+    def _norm(self, point_deg: Floats) -> Floats:
+        offset_px = (self.screen.deg_to_px(point_deg) - self._screen_px / 2) * [1, -1]
+        return np.asarray(2 * offset_px / self._window.clientSize)
+
+    def _on_key(self, symbol: int, _modifiers: int) -> bool:
+        self._keys.append(pyglet.window.key.symbol_string(symbol).lower())
+        return True
+
+    def _on_motion(self, x_px: int, y_px: int, *_: object) -> bool:
+        self._pointer_px = np.array([x_px, y_px]) - np.asarray(self._window.clientSize) / 2
+        return True
+
+
+def _find(number: int) -> tuple[int, Any]:
+    """Return PsychoPy's index of a monitor, which it would not check itself, and the monitor."""
+    monitors = sorted(
+        enumerate(pyglet.canvas.get_display().get_screens()), key=lambda m: (m[1].x, m[1].y)
+    )
+    if number > len(monitors):
+        raise PursuitLabError(f"there is no monitor {number}: this computer has {len(monitors)}")
+    return monitors[number - 1]

@@ -1,0 +1,103 @@
+"""What a session is to do: whom it records, with what, and which trials remain."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pursuitlab.app.live.presenter import Opened
+from pursuitlab.app.live.setup import Setup
+from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
+from pursuitlab.protocols.protocol import Protocol, Step
+from pursuitlab.protocols.stimulus import recorded_stimulus
+from pursuitlab.records.entries import Run, Subject, TrialStart
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.recording import Origin, Recording
+from pursuitlab.records.settings import parse_settings
+from pursuitlab.records.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked plan. ``visit`` and ``run`` are ``None`` until the study has them."""
+
+    subject: str
+    protocol: Protocol
+    setup: Setup
+    steps: list[Step]
+    remaining_steps: list[int]
+    visit: int | None = None
+    run: int | None = None
+
+    @property
+    def origin(self) -> Origin:
+        """Where the gaze will come from."""
+        return TRACKERS[self.setup.tracker].origin
+
+    def entered_in(self, study: Study) -> "Plan":
+        """Return the plan with its visit and run, which are added to the study if need be."""
+        if self.run is not None:
+            return self
+        visit = self.visit or study.start_visit(self.subject)
+        protocol, setup = (part.model_dump(mode="json") for part in (self.protocol, self.setup))
+        return replace(
+            self, visit=visit, run=study.start_run(visit, protocol, setup, len(self.steps))
+        )
+
+    def trial_start(self, step: int, opened: Opened) -> TrialStart:
+        """Describe a trial so that its recording explains itself."""
+        assert self.run is not None
+        stimulus = self.steps[step].stimulus
+        settings = tracker_settings(self.setup.tracker, self.setup.tracker_settings)
+        conditions = {
+            "stimulus": stimulus.description,
+            "circle_deg": self.protocol.circle_deg,
+            "screen": opened.screen.model_dump(),
+            "screen_measured": self.setup.monitor.size_cm is not None,
+            "refresh_hz": 1 / opened.refresh.period_s,
+            "synchronised": opened.refresh.synchronised,
+            "tracker": self.setup.tracker,
+            "tracker_settings": settings.model_dump(mode="json"),
+        }
+        # The simulated eye sees a frame at its flip and is stamped as it moves.
+        latency_s = 0.0 if self.origin == "simulated" else None
+        return TrialStart(
+            self.run, step, self.origin, stimulus.label, stimulus.identity, latency_s, conditions
+        )
+
+
+def plan_session(subject: str, protocol: Protocol, setup: Setup, visit: int | None = None) -> Plan:
+    """Check a session and design its stimuli. A tracker that replays a file brings its own."""
+    code = parse_settings(Subject, {"code": subject}, "subject").code
+    setup.check(protocol)
+    settings = tracker_settings(setup.tracker, setup.tracker_settings)
+    recordings = TRACKERS[setup.tracker].recordings(settings)
+    steps = protocol.steps() if recordings is None else [_replay(r, protocol) for r in recordings]
+    return Plan(code, protocol, setup, steps, list(range(len(steps))), visit)
+
+
+def resumable_run(study: Study, subject: str) -> Run | None:
+    """Return the subject's last run if it has trials left."""
+    runs = study.runs(parse_settings(Subject, {"code": subject}, "subject").code)
+    return runs[-1] if runs and runs[-1].remaining_steps else None
+
+
+def plan_resumption(subject: str, run: Run, setup: Setup | None = None) -> Plan:
+    """Plan the rest of a run with its own protocol, and its own set-up unless one is given."""
+    protocol = parse_settings(Protocol, run.protocol, "the visit's protocol")
+    stored = parse_settings(Setup, run.setup, "the visit's set-up")
+    plan = plan_session(subject, protocol, setup or stored, run.visit)
+    if plan.setup.tracker != stored.tracker or max(run.remaining_steps) >= len(plan.steps):
+        raise PursuitLabError(
+            f"this visit was begun with the tracker '{stored.tracker}' and its own trials, "
+            "and can be resumed only with those"
+        )
+    return replace(plan, run=run.id, remaining_steps=run.remaining_steps)
+
+
+def _replay(recording: Recording, protocol: Protocol) -> Step:
+    if recording.target is None or len(recording.time_s) < 2:
+        raise PursuitLabError(f"{recording.name}: there is no target to replay")
+    start_s, end_s = recording.time_s[[0, -1]]
+    stimulus = recorded_stimulus(
+        recording.target, start_s, end_s - start_s, Path(recording.name).name
+    )
+    return Step(stimulus, protocol.instruction)

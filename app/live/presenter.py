@@ -1,0 +1,173 @@
+"""Shows instructions and stimuli on the subject's screen, and logs every flip."""
+
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pursuitlab.app.live.child import Reply, Service
+from pursuitlab.app.live.refresh import Refresh, measure_refresh
+from pursuitlab.app.live.setup import Monitor
+from pursuitlab.drivers.ring import Ring
+from pursuitlab.protocols.stimulus import Stimulus
+from pursuitlab.records.arrays import Floats, Records
+from pursuitlab.records.clock import Clock, now_s
+from pursuitlab.records.samples import FRAME, blank
+from pursuitlab.records.screen import Screen
+
+
+class Display(Protocol):
+    """The subject's window; ``PsychoPyDisplay`` documents each method."""
+
+    screen: Screen
+
+    def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
+    def draw_text(self, text: str) -> None: ...  # noqa: D102
+    def show_pointer(self, visible: bool) -> None: ...  # noqa: D102
+    def flip(self) -> None: ...  # noqa: D102
+    def keys(self) -> list[str]: ...  # noqa: D102
+    def pointer_deg(self) -> Floats: ...  # noqa: D102
+    def close(self) -> None: ...  # noqa: D102
+
+
+@dataclass(frozen=True)
+class Open:
+    """Open the subject's window. The reply is ``Opened``, with the same ``attempt``."""
+
+    attempt: int
+    monitor: Monitor
+    field_deg: float
+    show_pointer: bool
+
+
+@dataclass(frozen=True)
+class Opened:
+    """The window is open, on a screen like this."""
+
+    attempt: int
+    screen: Screen
+    refresh: Refresh
+
+
+@dataclass(frozen=True)
+class Say:
+    """Show a text, breaking off any stimulus."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Show:
+    """Show a still target for ``fixation_s`` and then the stimulus. The reply is ``Shown``."""
+
+    trial: int
+    step: int
+    stimulus: Stimulus
+    fixation_s: float
+    circle_deg: float
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A stimulus ran to its end."""
+
+    trial: int
+    last_flip_s: float
+
+
+@dataclass(frozen=True)
+class Close:
+    """Let go of the window or the tracker, and stay warm."""
+
+
+@dataclass(frozen=True)
+class KeyPressed:
+    """A key reached the subject's window, which often has the keyboard."""
+
+    name: str
+
+
+class Presenter(Service):
+    """Draws one frame at each tick: the stimulus as it will be at the coming flip."""
+
+    def __init__(
+        self,
+        reply: Reply,
+        frames: Ring,
+        open_display: Callable[[Monitor, float], Display],
+        clock: Clock = now_s,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._reply, self._frames, self._open_display = reply, frames, open_display
+        self._clock, self._sleep = clock, sleep
+        self._display: Display | None = None
+        self._scene: Say | Show = Say("")
+        self._onset_s: float | None = None
+
+    def handle(self, message: Open | Say | Show | Close) -> None:
+        """Change what is shown."""
+        if isinstance(message, Say | Show):
+            self._scene, self._onset_s = message, None
+            return
+        self.reset()
+        if isinstance(message, Open):
+            self._display = self._open_display(message.monitor, message.field_deg)
+            self._display.show_pointer(message.show_pointer)
+            self._refresh = measure_refresh(self._display.flip, self._clock, self._sleep)
+            self._last_flip_s = self._last_due_s = self._clock()
+            self._reply(Opened(message.attempt, self._display.screen, self._refresh))
+
+    def reset(self) -> None:
+        """Close the window."""
+        display, self._display, self._scene = self._display, None, Say("")
+        if display:
+            display.close()
+
+    def tick(self) -> float | None:
+        """Draw, flip and log one frame."""
+        if self._display is None:
+            return None
+        due_s = self._refresh.next_flip_s(self._last_due_s, self._clock())
+        frame = self._draw(self._display, due_s)
+        if not self._refresh.synchronised:
+            self._sleep(max(due_s - self._clock(), 0))
+        self._display.flip()
+        frame["time_s"] = flip_s = self._clock()
+        frame["late"] = self._refresh.is_late(flip_s - self._last_flip_s)
+        frame["pointer_deg"] = self._display.pointer_deg()
+        self._frames.push(frame)
+        self._last_flip_s = flip_s
+        self._last_due_s = flip_s if self._refresh.synchronised else due_s
+        scene = self._scene
+        if isinstance(scene, Show) and frame["stimulus_time_s"][0] >= scene.stimulus.duration_s:
+            self._scene = Say("")
+            self._reply(Shown(scene.trial, flip_s))
+        for name in self._display.keys():
+            self._reply(KeyPressed(name))
+        return 0.0
+
+    def _draw(self, display: Display, due_s: float) -> Records:
+        frame, scene = blank(FRAME, 1), self._scene
+        if isinstance(scene, Say):
+            display.draw_text(scene.text)
+            return frame
+        if self._onset_s is None:
+            self._onset_s = due_s + scene.fixation_s
+        frame["stimulus_time_s"] = stimulus_time_s = due_s - self._onset_s
+        frame["target_deg"] = target_deg = scene.stimulus.position_deg(np.array([stimulus_time_s]))
+        frame["trial"], frame["step"] = scene.trial, scene.step
+        # A replayed file may lack an axis: it is drawn at the centre and logged as unknown.
+        if np.isfinite(target_deg).any():
+            display.draw_circle(np.nan_to_num(target_deg[0]), scene.circle_deg)
+        return frame
+
+
+def psychopy_presenter(reply: Reply, frames: Ring) -> Presenter:
+    """Make the presenter in its own process, which pays for PsychoPy's import at once."""
+    from pursuitlab.app.live.display import PsychoPyDisplay
+
+    gc.freeze()  # A full collection over PsychoPy's objects would take several frames.
+    return Presenter(reply, frames, PsychoPyDisplay)

@@ -1,0 +1,93 @@
+"""Copies one trial from the rings into the study while it runs."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_data_path
+
+from pursuitlab.drivers.ring import Ring, RingReader
+from pursuitlab.records.arrays import Records
+from pursuitlab.records.database import StorageError
+from pursuitlab.records.recording import eyes_of
+from pursuitlab.records.samples import blank
+from pursuitlab.records.streams import STREAMS, target_of
+from pursuitlab.records.study import Study
+
+#: With the tracker's and the disk's own delays, a crash then costs well under half a second.
+COMMIT_INTERVAL_S = 0.15
+
+
+class Recorder:
+    """Commits small batches. Rows that the disk refuses wait in memory and are offered again."""
+
+    def __init__(self, study: Study, trial: int, gaze: Ring, frames: Ring) -> None:
+        self.trial = trial
+        self._study = study
+        self._gaze, self._frames = RingReader(gaze), RingReader(frames)
+        self._unsaved: dict[str, list[Records]] = {"gaze": [], "frames": []}
+        self._committed_s = -np.inf
+        self.newest_gaze_s = -np.inf
+        self.stimulus_time_s = -np.inf
+        self.late_frames = 0
+        #: Why the last commit failed, if it did.
+        self.problem: str | None = None
+
+    def collect(self) -> None:
+        """Take the rings' new rows."""
+        gaze, frames = self._gaze.read(), self._frames.read()
+        frames = frames[frames["trial"] == self.trial]
+        if len(gaze):
+            self._unsaved["gaze"].append(gaze)
+            self.newest_gaze_s = gaze["time_s"][-1]
+        if len(frames):
+            self._unsaved["frames"].append(frames)
+            self.stimulus_time_s = frames["stimulus_time_s"][-1]
+            self.late_frames += int(frames["late"][frames["stimulus_time_s"] >= 0].sum())
+
+    def commit_when_due(self, now_s: float) -> None:
+        """Commit, if the last attempt is long enough ago."""
+        if now_s - self._committed_s >= COMMIT_INTERVAL_S:
+            self._committed_s = now_s
+            self.commit()
+
+    def commit(self) -> None:
+        """Write what was collected, or set ``problem``."""
+        batches = {name: np.concatenate(rows) for name, rows in self._unsaved.items() if rows}
+        try:
+            self._study.append(self.trial, batches)
+        except StorageError as error:
+            self.problem = str(error)
+        else:
+            self.problem = None
+            self._unsaved = {name: [] for name in self._unsaved}
+
+    def finish(self, interruption: str | None, remaining_steps: list[int]) -> bool:
+        """Write the rest and end the trial; tell whether that worked."""
+        self.commit()
+        try:
+            if not self.problem:
+                self._study.end_trial(self.trial, interruption, remaining_steps)
+        except StorageError as error:
+            self.problem = str(error)
+        return not self.problem
+
+    def rescue(self) -> Path:
+        """Write the whole trial as a recording table outside the study, and return its path."""
+        from pursuitlab.records.table import write_table
+
+        gaze, frames = (
+            np.concatenate([self._saved(name), *rows]) for name, rows in self._unsaved.items()
+        )
+        folder = user_data_path("pursuitlab", appauthor=False) / "rescued"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = Path(tempfile.mkdtemp(dir=folder, prefix="")) / f"trial-{self.trial}.csv"
+        target_deg = target_of(frames, 0.0).at(gaze["time_s"]) if len(frames) else None
+        write_table(path, gaze["time_s"], target_deg=target_deg, eyes_deg=eyes_of(gaze))
+        return path
+
+    def _saved(self, name: str) -> Records:
+        try:
+            return self._study.stream(self.trial, name)
+        except StorageError:  # The disk is gone, and with it the rows that it took.
+            return blank(STREAMS[name], 0)
