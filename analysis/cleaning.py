@@ -69,7 +69,7 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
         return None, Losses(np.empty((0, 2)), np.empty((0, 2)), 1.0)
     rate_hz = recording.rate_hz
     axes, position_deg = _mean_gaze(recording)
-    valid = np.isfinite(position_deg).all(axis=0) & bool(axes)
+    valid = np.asarray(np.isfinite(position_deg).all(axis=0) & bool(axes))
     position_deg = bridged(recording.time_s, position_deg, valid)
     frozen, noise_deg = _frozen_and_noise(position_deg, valid, rate_hz)
     hidden = ~valid
@@ -166,7 +166,8 @@ def _holes(time_s: Floats, rate_hz: float) -> Ints:
     nearby = np.arange(4)
     later_s = behind_s.take(after[:, None] + nearby, mode="clip").min(axis=1)
     earlier_s = behind_s.take(after[:, None] - 1 - nearby, mode="clip").max(axis=1)
-    return after[(later_s - earlier_s > 0.5 * period_s) | (intervals_s[after - 1] > 5 * period_s)]
+    missing = (later_s - earlier_s > 0.5 * period_s) | (intervals_s[after - 1] > 5 * period_s)
+    return np.asarray(after[missing])
 
 
 def _losses(
@@ -175,7 +176,7 @@ def _losses(
     """Sort the lost runs into blinks and gaps, and return the samples that remain usable."""
     half_s = 0.5 / rate_hz
     lost = runs(~valid)
-    lost_s = time_s[lost - [0, 1]] + [-half_s, half_s]
+    lost_s = time_s[lost - np.array([0, 1])] + [-half_s, half_s]
     lengths_s = lost_s[:, 1] - lost_s[:, 0]
     # Samples that were never delivered say nothing about the lid.
     closed = holds_any(lost, hidden) & (lengths_s > BLINK_S[0] - half_s / 2)

@@ -171,7 +171,9 @@ def _withheld(reason: str) -> AxisMeasures:
 def _supported(fit: PursuitFit | None, saccades: Saccades) -> AxisMeasures:
     """Keep what the data support of a fit."""
     if fit is None:
-        return _withheld("Too little was recorded between saccades while the target moved smoothly.")
+        return _withheld(
+            "Too little was recorded between saccades while the target moved smoothly."
+        )
     if saccades.threshold_deg > HIDDEN_SACCADE_LIMIT_DEG:
         return _withheld(TOO_NOISY)
     if fit.gain_error > GAIN_ERROR_LIMIT:

@@ -38,7 +38,9 @@ class PursuitFit:
 def lagged_products(weights: Floats, values: Floats) -> Floats:
     """Return the sum of ``weights[i] * values[i - lag]`` for each of ``LAGS``, ends held."""
     padded = np.concatenate((np.full(LAGS[-1], values[0]), values, np.full(-LAGS[0], values[-1])))
-    return np.asarray(np.einsum("ij,j->i", sliding_window_view(padded, len(weights)), weights))[::-1]
+    return np.asarray(np.einsum("ij,j->i", sliding_window_view(padded, len(weights)), weights))[
+        ::-1
+    ]
 
 
 def fit_pursuit(gaze_deg: Floats, target_deg: Floats, smooth: Bools) -> PursuitFit | None:

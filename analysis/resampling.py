@@ -59,7 +59,7 @@ def resample(gaze: Gaze, log: TargetLog) -> Resampled | None:
     half_s = window_s(gaze.rate_hz) / 2
     # The slack keeps a grid time that falls on a sample, give or take the stamp's rounding.
     inset_s = half_s - 0.05 / GRID_HZ
-    seen_s = gaze.time_s[runs(gaze.usable) - [0, 1]] + [inset_s, -inset_s]
+    seen_s = gaze.time_s[runs(gaze.usable) - np.array([0, 1])] + [inset_s, -inset_s]
     usable = during(seen_s[seen_s[:, 0] < seen_s[:, 1]], grid_s) & path.known
     if not usable.any():
         return None

@@ -112,7 +112,9 @@ def _described(
     before_deg = travelled_deg.take(fast[:, :1] - beside, axis=1, mode="clip").mean(axis=2)
     after_deg = travelled_deg.take(fast[:, 1:] + beside, axis=1, mode="clip").mean(axis=2)
     amplitudes_deg = np.linalg.norm(after_deg - before_deg, axis=0)
-    whole = ~holds_any(fast + np.array([-1, 2]), ~gaze.usable) & (amplitudes_deg > threshold_deg / 2)
+    whole = ~holds_any(fast + np.array([-1, 2]), ~gaze.usable) & (
+        amplitudes_deg > threshold_deg / 2
+    )
     # The differentiator spreads each edge by most of its width.
     blur = np.minimum(width * 2 // 3, (np.diff(fast) - 1) // 3)
     spans_s = gaze.time_s[fast + blur * [1, -1]]

@@ -68,7 +68,7 @@ def bridged(time_s: Floats, values: Floats, valid: Bools) -> Floats:
     if valid.all() or not valid.any():
         return np.where(valid, values, 0.0)
     gaps = runs(~valid)
-    rims = np.unique(gaps - [1, 0])
+    rims = np.unique(gaps - np.array([1, 0]))
     rims = rims[(rims >= 0) & (rims < len(valid))]
     filled = values.copy()
     filled[:, ~valid] = interpolated(time_s[~valid], time_s[rims], values[:, rims])
@@ -109,4 +109,4 @@ def _integral(until_s: Floats, time_s: Floats, values: Floats) -> Floats:
     whole = np.cumsum(doubled, axis=1).take(index, axis=1) - doubled.take(index, axis=1)
     part_s = until_s - time_s[index]
     first, second = values.take(index, axis=1), values.take(index + 1, axis=1)
-    return np.asarray(whole + part_s * (2 * first + (second - first) * part_s / steps_s[index])) / 2
+    return np.asarray(whole / 2 + part_s * (first + (second - first) * part_s / steps_s[index] / 2))
