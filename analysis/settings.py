@@ -1,0 +1,129 @@
+"""What a user can choose about the analysis. Importing this loads none of the models."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from pursuitlab.records.settings import Settings
+
+BASELINE = "gain_delay"
+
+MODEL_LABELS = {
+    BASELINE: "Gain and delay",
+    "arx": "ARX as published",
+    "linear": "Linear",
+    "wiener": "Wiener",
+    "volterra": "Volterra-Laguerre",
+    "greybox": "Grey box",
+}
+
+MAX_LINEAR_ORDER = 6
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").lower().split() if isinstance(value, str) else value
+
+
+def _blank_as_none(value: object) -> object:
+    is_blank = isinstance(value, str) and value.strip().lower() in ("", "none", "auto")
+    return None if is_blank else value
+
+
+def _digits_as_integer(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+
+
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Signal: TypeAlias = Literal["position", "smooth_velocity"]
+_OPTIONAL = BeforeValidator(_blank_as_none)
+
+
+class GreyboxConstants(Settings):
+    """The eye plant of Paper I, under its symbols. Recalled or chosen, and not verified."""
+
+    jg: float = Field(6.0e-5, gt=0, title="Globe inertia Jg (gf s²/deg)")
+    bg: float = Field(0.158, gt=0, title="Globe viscosity Bg (gf s/deg)")
+    kg: float = Field(0.79, gt=0, title="Globe stiffness Kg (gf/deg)")
+    r: float = Field(1.24, gt=0, title="Globe radius r (cm)")
+    fmax: float = Field(100.0, gt=0, title="Largest muscle force Fmax (gf)")
+    vmax: float = Field(2.164, gt=0, title="Largest muscle speed Vmax (cm/s)")
+    lopt: float = Field(4.65, gt=0, title="Optimal muscle length lopt (cm)")
+    w: float = Field(0.5, gt=0, title="Width of the force-length curve w")
+    lmp: float = Field(4.0, gt=0, title="Muscle and tendon length lmp (cm)")
+    lms: float = Field(3.7, gt=0, title="Muscle slack length lms (cm)")
+    lmc: float = Field(4.8, gt=0, title="Length where the muscle turns linear lmc (cm)")
+    lts: float = Field(0.2, ge=0, title="Tendon slack length lts (cm)")
+    kml: float = Field(0.126, gt=0, title="Least muscle stiffness kml (gf/deg)")
+    kme: float = Field(0.0387, gt=0, title="Muscle stiffening kme (1/deg)")
+    kpm: float = Field(0.9, gt=0, title="Linear muscle stiffness kpm (gf/deg)")
+    fmc: float = Field(20.0, gt=0, title="Force where the muscle turns linear Fmc (gf)")
+    ktl: float = Field(1.5, gt=0, title="Least tendon stiffness ktl (gf/deg)")
+    kte: float = Field(0.0333, gt=0, title="Tendon stiffening kte (1/deg)")
+    ks: float = Field(2.5, gt=0, title="Linear tendon stiffness ks (gf/deg)")
+    ftc: float = Field(30.0, gt=0, title="Force where the tendon turns linear Ftc (gf)")
+    c: float = Field(0.01, gt=0, lt=1, title="Activation threshold c")
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> "GreyboxConstants":
+        if self.lmc <= self.lms:
+            raise ValueError("lmc must be longer than lms")
+        return self
+
+
+def volterra_terms(laguerre_order: int) -> list[str]:
+    """Return the coefficients' names in the order of Paper V's (12)."""
+    orders = range(laguerre_order + 1)
+    pairs = [f"g2_{first}{second}" for first in orders for second in orders[first:]]
+    return ["y0", *(f"g1_{order}" for order in orders), *pairs]
+
+
+class AnalysisSettings(Settings):
+    """The choices behind a result. Where a setting may be ``None``, that means estimate it."""
+
+    models: Names = Field(tuple(MODEL_LABELS), title="Models")
+    signal: Signal = Field("position", title="Signal to fit")
+    coupled: bool = Field(True, title="Also fit horizontal and vertical together")
+    linear_order: int = Field(3, ge=1, le=MAX_LINEAR_ORDER, title="Linear order")
+    linear_mdl: bool = Field(False, title="Choose the order by description length")
+    linear_delay_samples: Annotated[int | None, _OPTIONAL] = Field(
+        None, ge=0, le=48, title="Linear delay (samples at 60 Hz)"
+    )
+    wiener_size: Annotated[Literal[4, 6, 10, 14], BeforeValidator(_digits_as_integer)] = Field(
+        6, title="Wiener curve parameters"
+    )
+    wiener_method: Literal["batch", "recursive", "published"] = Field(
+        "batch", title="Wiener method"
+    )
+    wiener_range_deg: Annotated[float | None, _OPTIONAL] = Field(
+        None, ge=0.1, le=500, title="Wiener grid half-width (deg)"
+    )
+    laguerre_order: int = Field(3, ge=1, le=5, title="Laguerre order L")
+    volterra_method: Literal["spice", "spice_refit", "least_squares"] = Field(
+        "spice", title="Volterra method"
+    )
+    laguerre_alpha: Annotated[float | None, _OPTIONAL] = Field(
+        None, ge=0.001, le=0.999, title="Laguerre alpha"
+    )
+    volterra_support: Names = Field((), title="Volterra terms to refit by least squares")
+    greybox_variant: Literal["dynamic_gain", "static_gain", "first_order", "delayed"] = Field(
+        "dynamic_gain", title="Grey-box variant"
+    )
+    greybox_substeps: int = Field(16, ge=16, le=256, title="Grey-box steps per sample")
+    greybox_constants: GreyboxConstants = Field(GreyboxConstants(), title="Eye plant constants")
+
+    @field_validator("models")
+    @classmethod
+    def _known_models_with_baseline(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        _check_known(names, list(MODEL_LABELS), "model")
+        return tuple(name for name in MODEL_LABELS if name in (BASELINE, *names))
+
+    @model_validator(mode="after")
+    def _check_support(self) -> "AnalysisSettings":
+        _check_known(self.volterra_support, volterra_terms(self.laguerre_order), "Volterra term")
+        return self
+
+
+def _check_known(names: tuple[str, ...], known: list[str], kind: str) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"no {kind} is called {name!r} (there are: {', '.join(known)})")
