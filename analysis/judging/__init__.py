@@ -1,0 +1,1 @@
+"""How good each model is, and what it does."""

@@ -1,0 +1,65 @@
+"""The frequency response and coherence as measured, with no model."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from pursuitlab.analysis.models.excitation import HIGHEST_HZ
+from pursuitlab.analysis.models.interface import SETTLING_SAMPLES, Complexes, Series
+from pursuitlab.analysis.track import GRID_HZ
+from pursuitlab.records.arrays import Floats
+
+_LONGEST_SEGMENT, _SHORTEST_SEGMENT = 512, 120
+#: With fewer independent segments the coherence is near 1 whatever the gaze does.
+_LEAST_SEGMENTS = 3
+_LEAST_POWER_SHARE = 0.02
+_GAP_TAPER_SAMPLES = 9
+
+
+def measured_response(trial: Series) -> dict[str, Floats]:
+    """Return Welch's estimate where the target has power, or nothing if the trial is too short."""
+    length = min(_LONGEST_SEGMENT, len(trial.rows) // _LEAST_SEGMENTS)
+    if length < _SHORTEST_SEGMENT:
+        return {}
+    gaze = trial.gaze[SETTLING_SAMPLES:]
+    weights = _segments(_fade_at_gaps(np.isfinite(gaze)), length) * np.hanning(length)
+    eye = _spectra(np.nan_to_num(gaze), weights)
+    target = _spectra(trial.target[SETTLING_SAMPLES:], weights)
+    earlier = _spectra(trial.target[SETTLING_SAMPLES - 1 : -1], weights)
+    power, eye_power = (np.abs(target) ** 2).sum(axis=0), (np.abs(eye) ** 2).sum(axis=0)
+    cross = (eye * target.conj()).sum(axis=0)
+    # The phase gained in one sample is the frequency of what a bin really holds. A bin that
+    # holds only the leakage of a distant tone or of a gap is thereby recognised and dropped.
+    turn = np.angle((target * earlier.conj()).sum(axis=0))
+    frequency_hz, nominal_hz = turn * GRID_HZ / (2 * np.pi), np.fft.rfftfreq(length, 1 / GRID_HZ)
+    kept = (np.abs(frequency_hz - nominal_hz) < 0.55 * nominal_hz[1]) & (eye_power > 0)
+    kept &= (nominal_hz > 0) & (nominal_hz <= HIGHEST_HZ)
+    speed_power = power * frequency_hz**2 * kept
+    kept &= (power > _LEAST_POWER_SHARE * (power * kept).max()) | (
+        speed_power > 5 * _LEAST_POWER_SHARE * speed_power.max()
+    )
+    if not kept.any():
+        return {}
+    bins = np.flatnonzero(kept)[frequency_hz[kept].argsort()]
+    return {
+        "frequency_hz": frequency_hz[bins],
+        "gain": np.abs(cross[bins]) / power[bins],
+        "phase_deg": np.degrees(np.unwrap(np.angle(cross[bins]))),
+        "coherence": np.abs(cross[bins]) ** 2 / (power[bins] * eye_power[bins]),
+    }
+
+
+def _fade_at_gaps(valid: Floats) -> Floats:
+    """Return weights that fall smoothly to zero at lost samples, for target and gaze alike."""
+    taper = np.hanning(2 * _GAP_TAPER_SAMPLES + 1)
+    nearby = np.convolve(valid, taper / taper.sum(), "same")
+    return np.asarray(valid * nearby**2)
+
+
+def _segments(values: Floats, length: int) -> Floats:
+    return sliding_window_view(values, length)[:: length // 4]
+
+
+def _spectra(values: Floats, weights: Floats) -> Complexes:
+    segments = _segments(values, weights.shape[1])
+    means = (segments * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
+    return np.fft.rfft((segments - means[:, None]) * weights)

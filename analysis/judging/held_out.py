@@ -1,0 +1,90 @@
+"""Free-run errors on data that a model was not fitted to, and the choice that follows."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from pursuitlab.analysis.models.interface import (
+    SETTLING_SAMPLES,
+    Model,
+    Problem,
+    Series,
+    UnfitError,
+)
+from pursuitlab.analysis.models.table import ESTIMATORS
+from pursuitlab.analysis.models.uncertainty import blocks, student
+from pursuitlab.analysis.settings import BASELINE
+from pursuitlab.records.arrays import Floats
+
+#: The residuals at the scored samples of each trial.
+Errors: TypeAlias = Sequence[Floats]
+
+#: A richer model must cut the error by this share, and by more than chance explains.
+CLEAR_GAIN = 0.05
+_CONFIDENCE = 0.975
+#: Differences below this, in degrees, are rounding and not evidence.
+_NEGLIGIBLE_ERROR = 0.005
+
+
+def errors_on(model: Model, trials: Sequence[Series]) -> Errors:
+    """Return the free-run residuals at the valid samples after each trial's first second."""
+    return [trial.observed - model.simulate(trial.target)[trial.rows] for trial in trials]
+
+
+def rmse(errors: Errors | None) -> float | None:
+    """Return the mean of the trials' root-mean-square errors, if there is a finite one."""
+    if not errors:
+        return None
+    with np.errstate(over="ignore"):
+        mean = float(np.mean([np.sqrt(np.mean(residuals**2)) for residuals in errors]))
+    return mean if np.isfinite(mean) else None
+
+
+class Halves:
+    """Two-fold cross-validation: fit on one half of each trial and predict the other half."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._trials = problem.trials
+        self._middles = [int(trial.rows[len(trial.rows) // 2]) for trial in problem.trials]
+        pairs = list(zip(self._trials, self._middles, strict=True))
+        early = [_part(trial, slice(middle)) for trial, middle in pairs]
+        late = [_part(trial, slice(middle - SETTLING_SAMPLES, None)) for trial, middle in pairs]
+        self._problems = [Problem(half, problem.settings) for half in (early, late)]
+
+    def errors(self, name: str) -> Errors | None:
+        """Return each sample's residual under the fit that did not see it, if both fits exist."""
+        try:
+            for problem in self._problems:
+                problem.solved(ESTIMATORS[BASELINE])
+            models = [problem.solved(ESTIMATORS[name]).model for problem in self._problems]
+        except UnfitError:
+            return None
+        by_early, by_late = (errors_on(model, self._trials) for model in models)
+        return [
+            np.where(trial.rows < middle, by_late[k], by_early[k])
+            for k, (trial, middle) in enumerate(zip(self._trials, self._middles, strict=True))
+        ]
+
+
+def _part(trial: Series, samples: slice) -> Series:
+    return Series(trial.target[samples], trial.gaze[samples])
+
+
+def best_model(held_out: Mapping[str, Errors]) -> str:
+    """Return the simplest model that no richer one clearly beats. Unjudged, it is the baseline."""
+    best = BASELINE
+    for name in ESTIMATORS:
+        if {name, best} <= held_out.keys() and _clearly_better(held_out[name], held_out[best]):
+            best = name
+    return best
+
+
+def _clearly_better(challenger: Errors, holder: Errors) -> bool:
+    new, old = rmse(challenger), rmse(holder)
+    if new is None or old is None or old - new < max(CLEAR_GAIN * old, _NEGLIGIBLE_ERROR):
+        return False
+    saving = np.concatenate(holder) ** 2 - np.concatenate(challenger) ** 2
+    means = np.array([block.mean() for block in blocks(saving)])
+    margin = student(len(means), _CONFIDENCE) * means.std(ddof=1) / np.sqrt(len(means))
+    return bool(means.mean() > margin)
