@@ -32,10 +32,10 @@ def fit(problem: Problem) -> Estimate:
     table = np.concatenate([_regression_table(trial) for trial in problem.trials], axis=1)
     gaze, regressors = table[0], table[1:]
     if len(gaze) < _LEAST_ROWS:
-        raise UnfitError("too few runs of four samples are free of gaps")
+        raise UnfitError("Too few runs of four samples are free of gaps.")
     weights = regress(regressors, gaze)
     if np.abs(all_pole.poles(np.array([1, *weights[:-1]]))).max() >= 1 - 1e-6:
-        raise UnfitError("the least-squares estimate is unstable")
+        raise UnfitError("The least-squares estimate is unstable.")
     model = Arx(_theta(weights), PUBLISHED_DELAY_SAMPLES)
     residuals = gaze - weights @ regressors
     solution = Solution(_ByWeights(weights, 0), residuals, regressors, float(residuals @ residuals))

@@ -36,6 +36,6 @@ def fit(problem: Problem, baseline: Fit) -> Fit:
     slopes = problem.linearise(start)[1]
     unexplained = slopes[3] - regress(slopes[:3], slopes[3]) @ slopes[:3]
     if not unexplained.var() > _LEAST_INDEPENDENCE * slopes[3].var():
-        raise UnfitError("the target's two axes move together, as on a line or a circle")
+        raise UnfitError("The target's two axes move together, as on a line or a circle.")
     solution = minimise(start, problem)
     return Fit(solution.model, solution.model.parameters(), intervals(solution), {})

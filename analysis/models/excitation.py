@@ -20,9 +20,9 @@ def require_movement(problem: Problem) -> None:
     """Refuse data from which not even a gain and a delay follow."""
     _require_duration(problem, _BASELINE_S)
     if problem.gather(lambda target: target).std() < _LEAST_SPREAD:
-        raise UnfitError("the target hardly moves while the eye is seen")
+        raise UnfitError("The target hardly moves while the eye is seen.")
     if problem.observed.std() < 1e-6:
-        raise UnfitError("the gaze does not move")
+        raise UnfitError("The gaze does not move.")
 
 
 def require_richness(problem: Problem) -> None:
@@ -30,7 +30,7 @@ def require_richness(problem: Problem) -> None:
     _require_duration(problem, _DYNAMICS_S)
     if _share_of_strongest_tone(problem) > _ONE_TONE_SHARE:
         raise UnfitError(
-            "the target moves at one frequency, which shows a gain and a delay but no more"
+            "The target moves at one frequency, which shows a gain and a delay but no more."
         )
 
 
@@ -38,8 +38,8 @@ def _require_duration(problem: Problem, least_s: float) -> None:
     duration_s = len(problem.observed) / GRID_HZ
     if duration_s < least_s:
         raise UnfitError(
-            f"the model needs {least_s:g} s of usable gaze after the first second, "
-            f"and there are {np.floor(duration_s * 10) / 10:.1f} s"
+            f"The model needs {least_s:g} s of usable gaze after the first second, "
+            f"and there are {np.floor(duration_s * 10) / 10:.1f} s."
         )
 
 

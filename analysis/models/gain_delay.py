@@ -25,7 +25,7 @@ _LAGS = np.arange(round(DELAY_RANGE_S[0] * GRID_HZ), round(DELAY_RANGE_S[1] * GR
 _USUAL_DELAY_S = 0.1
 _LEAST_CORRELATION = 0.3
 _WIDEST_DELAY_INTERVAL_S = 0.5
-_NOT_FOLLOWING = "the gaze does not follow the target"
+_NOT_FOLLOWING = "The gaze does not follow the target."
 
 #: Catmull and Rom's weights of four neighbouring samples, by power of the fraction.
 _CUBIC = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
@@ -72,12 +72,12 @@ def fit(problem: Problem) -> Estimate:
     solution = minimise(GainDelay(np.array([gain, delay_s, offset])), problem, tolerance=1e-4)
     bounds = intervals(solution)
     if bounds["gain"][0] <= 0:
-        raise UnfitError("the gaze cannot be shown to follow the target")
+        raise UnfitError("The gaze cannot be shown to follow the target.")
     earliest_s, latest_s = DELAY_RANGE_S
     if not earliest_s < solution.model.theta[1] < latest_s:
-        raise UnfitError(f"no delay from {earliest_s} to {latest_s} s fits the gaze")
+        raise UnfitError(f"No delay from {earliest_s} to {latest_s} s fits the gaze.")
     if np.ptp(bounds["delay_s"]) > _WIDEST_DELAY_INTERVAL_S:
-        raise UnfitError("these data leave the delay undetermined")
+        raise UnfitError("These data leave the delay undetermined.")
     return Estimate(solution.model, bounds.copy)
 
 
@@ -85,7 +85,7 @@ def _coarse_delay_s(problem: Problem) -> float:
     correlation = _correlation_by_lag(problem)
     best = correlation.max()
     if -correlation.min() > max(1.2 * best, 0.6):
-        raise UnfitError("the gaze moves against the target: is this axis reversed?")
+        raise UnfitError("The gaze moves against the target: is this axis reversed?")
     if best < _LEAST_CORRELATION:
         raise UnfitError(_NOT_FOLLOWING)
     # A periodic target fits as well one period later: take the more usual of such delays.

@@ -103,9 +103,9 @@ def fit(problem: Problem) -> Estimate:
     solution = minimise(_start(problem), problem, _TOLERANCE)
     run = solution.model.run
     if (run >= _HIGHEST).any() or (run <= _LOWEST)[1:3].any():
-        raise UnfitError("a parameter ran to its limit: this eye plant cannot move like the gaze")
+        raise UnfitError("A parameter ran to its limit: this eye plant cannot move like the gaze.")
     if solution.cost > problem.observed.var() * len(problem.observed):
-        raise UnfitError("the eye plant explains none of the gaze")
+        raise UnfitError("The eye plant explains none of the gaze.")
     return Estimate(solution.model, lambda: intervals(solution))
 
 

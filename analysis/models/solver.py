@@ -9,7 +9,7 @@ from pursuitlab.analysis.models.interface import ModelT, Problem, UnfitError
 from pursuitlab.records.arrays import Floats
 
 MAX_ITERATIONS = 100
-NOT_CONVERGED = "the fit did not converge"
+NOT_CONVERGED = "The fit did not converge."
 
 #: A squared error per sample far below any tracker's, so that exact data converge too.
 _NEGLIGIBLE_COST = 1e-10

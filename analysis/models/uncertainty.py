@@ -8,7 +8,7 @@ from pursuitlab.analysis.models.solver import Solution, row_norms
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
 
-NOT_IDENTIFIED = "this target's path cannot tell the model's parameters apart"
+NOT_IDENTIFIED = "This target's path cannot tell the model's parameters apart."
 
 #: Several times longer than an error of pursuit lasts before a saccade ends it.
 _BLOCK_SAMPLES = round(2 * GRID_HZ)

@@ -77,7 +77,7 @@ def fit(problem: Problem) -> Estimate:
     alpha, weights = _search_alpha(solve) if alpha is None else (alpha, solve(alpha)[1])
     support = np.flatnonzero(weights)
     if not support.any():
-        raise UnfitError("no term that depends on the target was kept")
+        raise UnfitError("No term that depends on the target was kept.")
     model = Volterra(weights[support], support, alpha, settings.laguerre_order)
     if method == "spice_refit":
         model = model.at(regress(problem.linearise(model)[1], problem.observed))

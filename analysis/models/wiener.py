@@ -100,7 +100,7 @@ def _require_coverage(model: Wiener, problem: Problem) -> None:
     counts = np.bincount(np.searchsorted(model.knots[1:-1], inner), minlength=len(model.knots) - 1)
     if counts.min() < _LEAST_SAMPLES_PER_PIECE:
         raise UnfitError(
-            "the target hardly visits part of the curve: try fewer parameters or a narrower grid"
+            "The target hardly visits part of the curve: try fewer parameters or a narrower grid."
         )
 
 
