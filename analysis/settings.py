@@ -41,27 +41,27 @@ _OPTIONAL = BeforeValidator(_blank_as_none)
 class GreyboxConstants(Settings):
     """The eye plant of Paper I, under its symbols. Recalled or chosen, and not verified."""
 
-    jg: float = Field(6.0e-5, gt=0, title="Globe inertia Jg (gf s²/deg)")
-    bg: float = Field(0.158, gt=0, title="Globe viscosity Bg (gf s/deg)")
-    kg: float = Field(0.79, gt=0, title="Globe stiffness Kg (gf/deg)")
-    r: float = Field(1.24, gt=0, title="Globe radius r (cm)")
-    fmax: float = Field(100.0, gt=0, title="Largest muscle force Fmax (gf)")
-    vmax: float = Field(2.164, gt=0, title="Largest muscle speed Vmax (cm/s)")
-    lopt: float = Field(4.65, gt=0, title="Optimal muscle length lopt (cm)")
-    w: float = Field(0.5, gt=0, title="Width of the force-length curve w")
-    lmp: float = Field(4.0, gt=0, title="Muscle and tendon length lmp (cm)")
-    lms: float = Field(3.7, gt=0, title="Muscle slack length lms (cm)")
-    lmc: float = Field(4.8, gt=0, title="Length where the muscle turns linear lmc (cm)")
-    lts: float = Field(0.2, ge=0, title="Tendon slack length lts (cm)")
-    kml: float = Field(0.126, gt=0, title="Least muscle stiffness kml (gf/deg)")
-    kme: float = Field(0.0387, gt=0, title="Muscle stiffening kme (1/deg)")
-    kpm: float = Field(0.9, gt=0, title="Linear muscle stiffness kpm (gf/deg)")
-    fmc: float = Field(20.0, gt=0, title="Force where the muscle turns linear Fmc (gf)")
-    ktl: float = Field(1.5, gt=0, title="Least tendon stiffness ktl (gf/deg)")
-    kte: float = Field(0.0333, gt=0, title="Tendon stiffening kte (1/deg)")
-    ks: float = Field(2.5, gt=0, title="Linear tendon stiffness ks (gf/deg)")
-    ftc: float = Field(30.0, gt=0, title="Force where the tendon turns linear Ftc (gf)")
-    c: float = Field(0.01, gt=0, lt=1, title="Activation threshold c")
+    jg: float = Field(default=6.0e-5, gt=0, title="Globe inertia Jg (gf s²/deg)")
+    bg: float = Field(default=0.158, gt=0, title="Globe viscosity Bg (gf s/deg)")
+    kg: float = Field(default=0.79, gt=0, title="Globe stiffness Kg (gf/deg)")
+    r: float = Field(default=1.24, gt=0, title="Globe radius r (cm)")
+    fmax: float = Field(default=100.0, gt=0, title="Largest muscle force Fmax (gf)")
+    vmax: float = Field(default=2.164, gt=0, title="Largest muscle speed Vmax (cm/s)")
+    lopt: float = Field(default=4.65, gt=0, title="Optimal muscle length lopt (cm)")
+    w: float = Field(default=0.5, gt=0, title="Width of the force-length curve w")
+    lmp: float = Field(default=4.0, gt=0, title="Muscle and tendon length lmp (cm)")
+    lms: float = Field(default=3.7, gt=0, title="Muscle slack length lms (cm)")
+    lmc: float = Field(default=4.8, gt=0, title="Length where the muscle turns linear lmc (cm)")
+    lts: float = Field(default=0.2, ge=0, title="Tendon slack length lts (cm)")
+    kml: float = Field(default=0.126, gt=0, title="Least muscle stiffness kml (gf/deg)")
+    kme: float = Field(default=0.0387, gt=0, title="Muscle stiffening kme (1/deg)")
+    kpm: float = Field(default=0.9, gt=0, title="Linear muscle stiffness kpm (gf/deg)")
+    fmc: float = Field(default=20.0, gt=0, title="Force where the muscle turns linear Fmc (gf)")
+    ktl: float = Field(default=1.5, gt=0, title="Least tendon stiffness ktl (gf/deg)")
+    kte: float = Field(default=0.0333, gt=0, title="Tendon stiffening kte (1/deg)")
+    ks: float = Field(default=2.5, gt=0, title="Linear tendon stiffness ks (gf/deg)")
+    ftc: float = Field(default=30.0, gt=0, title="Force where the tendon turns linear Ftc (gf)")
+    c: float = Field(default=0.01, gt=0, lt=1, title="Activation threshold c")
 
     @model_validator(mode="after")
     def _check_lengths(self) -> "GreyboxConstants":
@@ -80,36 +80,38 @@ def volterra_terms(laguerre_order: int) -> list[str]:
 class AnalysisSettings(Settings):
     """The choices behind a result. Where a setting may be ``None``, that means estimate it."""
 
-    models: Names = Field(tuple(MODEL_LABELS), title="Models")
-    signal: Signal = Field("position", title="Signal to fit")
-    coupled: bool = Field(True, title="Also fit horizontal and vertical together")
-    linear_order: int = Field(3, ge=1, le=MAX_LINEAR_ORDER, title="Linear order")
-    linear_mdl: bool = Field(False, title="Choose the order by description length")
+    models: Names = Field(default=tuple(MODEL_LABELS), title="Models")
+    signal: Signal = Field(default="position", title="Signal to fit")
+    coupled: bool = Field(default=True, title="Also fit horizontal and vertical together")
+    linear_order: int = Field(default=3, ge=1, le=MAX_LINEAR_ORDER, title="Linear order")
+    linear_mdl: bool = Field(default=False, title="Choose the order by description length")
     linear_delay_samples: Annotated[int | None, _OPTIONAL] = Field(
-        None, ge=0, le=48, title="Linear delay (samples at 60 Hz)"
+        default=None, ge=0, le=48, title="Linear delay (samples at 60 Hz)"
     )
     wiener_size: Annotated[Literal[4, 6, 10, 14], BeforeValidator(_digits_as_integer)] = Field(
-        6, title="Wiener curve parameters"
+        default=6, title="Wiener curve parameters"
     )
     wiener_method: Literal["batch", "recursive", "published"] = Field(
-        "batch", title="Wiener method"
+        default="batch", title="Wiener method"
     )
     wiener_range_deg: Annotated[float | None, _OPTIONAL] = Field(
-        None, ge=0.1, le=500, title="Wiener grid half-width (deg)"
+        default=None, ge=0.1, le=500, title="Wiener grid half-width (deg)"
     )
-    laguerre_order: int = Field(3, ge=1, le=5, title="Laguerre order L")
+    laguerre_order: int = Field(default=3, ge=1, le=5, title="Laguerre order L")
     volterra_method: Literal["spice", "spice_refit", "least_squares"] = Field(
-        "spice", title="Volterra method"
+        default="spice", title="Volterra method"
     )
     laguerre_alpha: Annotated[float | None, _OPTIONAL] = Field(
-        None, ge=0.001, le=0.999, title="Laguerre alpha"
+        default=None, ge=0.001, le=0.999, title="Laguerre alpha"
     )
-    volterra_support: Names = Field((), title="Volterra terms to refit by least squares")
+    volterra_support: Names = Field(default=(), title="Volterra terms to refit by least squares")
     greybox_variant: Literal["dynamic_gain", "static_gain", "first_order", "delayed"] = Field(
-        "dynamic_gain", title="Grey-box variant"
+        default="dynamic_gain", title="Grey-box variant"
     )
-    greybox_substeps: int = Field(16, ge=16, le=256, title="Grey-box steps per sample")
-    greybox_constants: GreyboxConstants = Field(GreyboxConstants(), title="Eye plant constants")
+    greybox_substeps: int = Field(default=16, ge=16, le=256, title="Grey-box steps per sample")
+    greybox_constants: GreyboxConstants = Field(
+        default=GreyboxConstants(), title="Eye plant constants"
+    )
 
     @field_validator("models")
     @classmethod

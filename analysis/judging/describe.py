@@ -80,7 +80,7 @@ def coupling_summary(coupling: Mapping[str, Fit] | str | None) -> dict[str, Any]
 
 def model_curves(axis_name: str, axis: AxisAnalysis, signal: Signal) -> dict[str, Floats]:
     """Return each fitted model's curves, with the grids that they lie on."""
-    curves = {}
+    curves: dict[str, Floats] = {}
     for name, fit in axis.fits.items():
         curves |= {"lag_s": LAG_S, "frequency_hz": FREQUENCY_HZ, "step_time_s": STEP_TIME_S}
         own = {f"output_{UNITS[signal]}": fit.output, **fit.curves}

@@ -74,7 +74,9 @@ class Greybox(Model):
             settings.greybox_substeps,
             first_order=settings.greybox_variant == "first_order",
         )
-        return np.ascontiguousarray(eye_deg if is_position else np.gradient(eye_deg, axis=1) * GRID_HZ)
+        return np.ascontiguousarray(
+            eye_deg if is_position else np.gradient(eye_deg, axis=1) * GRID_HZ
+        )
 
     def parameters(self) -> dict[str, float]:
         """Return the free ones of Mk, Mm, the initial position and the delay."""

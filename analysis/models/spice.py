@@ -26,7 +26,7 @@ class Spice:
         dither = np.sin(np.arange(1.0, len(observed) + 1) ** 2) * 1e-9 * np.abs(observed).max()
         self._goal = np.concatenate([observed + dither, np.zeros(term_count)])
         self._count = len(observed)
-        self._all_zero = np.arange(self._count, len(self._goal), dtype=np.int64)
+        self._all_zero: Ints = np.arange(self._count, len(self._goal), dtype=np.int64)
         self._matrix = np.zeros((term_count, len(self._goal)))
         self._matrix[:, self._count :] = np.eye(term_count)
         self.basis = self._all_zero

@@ -106,7 +106,9 @@ def _require_coverage(model: Wiener, problem: Problem) -> None:
 
 def _recursive(problem: Problem, knots: Floats, order: int, delay_samples: int) -> Estimate:
     method = problem.settings.wiener_method
-    polynomial, values = identify(problem.trials, knots, order, delay_samples, method != "published")
+    polynomial, values = identify(
+        problem.trials, knots, order, delay_samples, method != "published"
+    )
     model = Wiener(np.concatenate([values, all_pole.moments_of(polynomial)]), knots, delay_samples)
     if method == "published":
         # With b = 1 the inner signal is 1 / A(1) times as large as in our block of unit gain.
