@@ -62,7 +62,7 @@ class ReplayDriver(Driver[ReplaySettings]):
         self._recordings = _read(settings.file, screen)
         opened_s = surroundings.clock()
         self._sent_until_s = math.nextafter(opened_s, -math.inf)
-        self._trial = -1
+        self._trial: int | None = None
         self._playbacks: list[_Playback] = []
         self._shown: _Playback | None = None
         if checking:
@@ -145,9 +145,15 @@ class _Playback:
 
 def _read(file: Path, screen: Screen | None) -> list[Recording]:
     # The reader's libraries are slow to import, and the other trackers do not need them.
-    from pursuitlab.records.table import read_table
+    from pursuitlab.records.table import GeometryNeededError, read_table
 
-    return read_table(file, screen)
+    try:
+        return read_table(file, screen)
+    except GeometryNeededError:
+        raise PursuitLabError(
+            f"{file} is in pixels or centimetres. Give the screen that it was recorded on in "
+            f"the replay's settings: {', '.join(Screen.model_fields)}."
+        ) from None
 
 
 def _rows_of(recording: Recording) -> Records:

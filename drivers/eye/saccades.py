@@ -15,13 +15,15 @@ SaccadeKind: TypeAlias = Literal["catch_up", "back_up", "anticipatory", "jump", 
 
 #: What the target does in this last stretch before a saccade cannot change the saccade.
 DEAD_TIME_S = 0.1
-#: The target's velocity is judged over this time, and its position extrapolated as far.
-LEAD_S = 0.05
+#: The target's velocity is judged over this time, and its steadiness against these earlier times.
+GLIMPSE_S = 0.05
+HINDSIGHT_S = (0.15, 0.3)
 #: The error that is put up with grows by the distance that the target covers in this time.
 TOLERANCE_S = 0.03
 #: After a saccade no error is noticed for this long; after an anticipatory one the eye waits.
 REFRACTORY_S = 0.08
 WAIT_AHEAD_S = 0.3
+JUMP_MEMORY_S = 0.2
 MOVING_DEG_S = 3.0
 ANTICIPATION_DEG = (2.0, 5.0)
 #: Relative standard deviations from one saccade to the next.
@@ -67,16 +69,15 @@ class Saccades:
 
     def advance(self, sight: Sight, ticks_s: Floats, smooth_deg: Floats) -> list[Saccade]:
         """Return the saccades that begin on the next ticks, given the smooth position there."""
-        seen_s = ticks_s - DEAD_TIME_S
-        lead_deg = sight.glide.at(seen_s) - sight.glide.at(seen_s - LEAD_S)
-        wanted_deg = sight.drawn.at(seen_s) + lead_deg - smooth_deg
+        expected_deg, velocity_deg_s = _expectation(sight, ticks_s)
+        wanted_deg = expected_deg - smooth_deg
         begun = []
         while (tick := int(np.searchsorted(ticks_s, self._due_s - TICK_S / 2))) < len(ticks_s):
             if not self._preparing:
                 span = slice(tick, tick + _SEARCH_TICKS)
-                self._watch(ticks_s[span], wanted_deg[span], lead_deg[span] / LEAD_S)
+                self._watch(ticks_s[span], wanted_deg[span], velocity_deg_s[span])
             elif saccade := self._act(
-                sight, float(ticks_s[tick]), wanted_deg[tick], lead_deg[tick] / LEAD_S
+                sight, float(ticks_s[tick]), wanted_deg[tick], velocity_deg_s[tick]
             ):
                 begun.append(saccade)
         self._recent = self._recent[-1:] + begun
@@ -136,10 +137,9 @@ class Saccades:
     def _unanswered_jump_s(self, sight: Sight, now_s: float) -> float:
         """Return the flip of the first jump seen since the last saccade, or minus infinity."""
         left_s, landed_s = sight.jumps_s.T + DEAD_TIME_S
-        recent = landed_s > max(
-            self._last_onset_s, now_s - self._parameters.saccade_latency_s * 1.5
-        )
-        unanswered_s = sight.jumps_s[recent & (left_s < now_s), 1]
+        # A jump that drew no saccade in time, as in a step-ramp, is not the cause of a later one.
+        since_s = max(self._last_onset_s, now_s - self._reaction_s - JUMP_MEMORY_S)
+        unanswered_s = sight.jumps_s[(landed_s > since_s) & (left_s < now_s), 1]
         return float(unanswered_s[0]) if len(unanswered_s) else -math.inf
 
     def _launch(self, onset_s: float, aim_deg: Floats, kind: SaccadeKind) -> Saccade:
@@ -157,6 +157,24 @@ class Saccades:
     def _next_anticipation_s(self, now_s: float) -> float:
         per_min = self._parameters.anticipations_per_min
         return now_s + self._random.exponential(60 / per_min) if per_min else math.inf
+
+
+def _expectation(sight: Sight, ticks_s: Floats) -> tuple[Floats, Floats]:
+    """Return where the target is taken to be, and its velocity as last seen.
+
+    The position is extrapolated over the dead time as far as the velocity has been steady, so a
+    saccade lands on a ramp but trails an erratic target.
+    """
+    seen_s = ticks_s - DEAD_TIME_S
+    velocity_deg_s, *earlier_deg_s = (
+        (sight.glide.at(seen_s - ago_s) - sight.glide.at(seen_s - ago_s - GLIMPSE_S)) / GLIMPSE_S
+        for ago_s in (0, *HINDSIGHT_S)
+    )
+    change_deg_s = np.max([np.hypot(*(velocity_deg_s - then).T) for then in earlier_deg_s], axis=0)
+    speed_deg_s = np.maximum(np.hypot(*velocity_deg_s.T), MOVING_DEG_S)
+    trust = np.maximum(1 - change_deg_s / speed_deg_s, 0)
+    lead_deg = (DEAD_TIME_S * trust)[:, None] * velocity_deg_s
+    return sight.drawn.at(seen_s) + lead_deg, velocity_deg_s
 
 
 def _kind_of(error_deg: Floats, velocity_deg_s: Floats) -> SaccadeKind:

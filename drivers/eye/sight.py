@@ -10,7 +10,7 @@ JUMP_DEG = 0.75
 #: Between frames further apart than this, the target glides however far it goes.
 LONGEST_JUMP_S = 0.1
 #: Further back than the longest latency looks.
-MEMORY_S = 1.0
+MEMORY_S = 2.0
 
 
 class Sight:
@@ -74,7 +74,9 @@ def _smooth_steps(time_s: Floats, position_deg: Floats) -> tuple[Floats, Bools]:
     before, during, after = velocity_deg_s[:-2], velocity_deg_s[1:-1], velocity_deg_s[2:]
     median_deg_s = np.clip(during, np.minimum(before, after), np.maximum(before, after))
     intervals_s = intervals_s[1:-1]
-    stands_out = np.hypot(*((during - median_deg_s) * intervals_s).T) > JUMP_DEG
+    # A late frame falls a whole step behind and the next makes it up: neither is a jump.
+    excess_deg_s = np.hypot(*(during - median_deg_s).T) - np.hypot(*median_deg_s.T)
+    stands_out = excess_deg_s * intervals_s[:, 0] > JUMP_DEG
     leapt = stands_out & (intervals_s[:, 0] <= LONGEST_JUMP_S)
     steps_deg = np.where(leapt[:, None], median_deg_s, during) * intervals_s
     seen_steps_deg = np.diff(np.nan_to_num(position_deg), axis=0)[1:-1]

@@ -17,6 +17,8 @@ from pursuitlab.records.recording import Target
 
 #: Longer requests are cut up, which bounds the working memory.
 LONGEST_STRETCH_S = 8.0
+#: Keeps a count that is whole but for rounding from being floored to the one below.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,7 @@ class Eye:
         """Yield the samples up to ``until_s``, or as far as the frames seen so far decide them."""
         quickest_s = min(self.parameters.pursuit_latency_s, DEAD_TIME_S)
         until_s = min(until_s, self.sight.known_until_s + quickest_s - 2 * TICK_S)
-        # The small addition keeps a sample that is due exactly now from being rounded away.
-        due = math.floor(until_s * self._rate_hz + 1e-6) + 1
+        due = math.floor(until_s * self._rate_hz + _ROUNDING) + 1
         while self._samples_made < due:
             end = min(due, self._samples_made + int(LONGEST_STRETCH_S * self._rate_hz))
             time_s = np.arange(self._samples_made, end) / self._rate_hz
@@ -61,7 +62,9 @@ class Eye:
             yield self._stretch(time_s)
 
     def _stretch(self, time_s: Floats) -> Stretch:
-        last_tick = max(int(time_s[-1] / TICK_S) + 1, self._tick)
+        next_ticks = (time_s / TICK_S + _ROUNDING).astype(int) + 1
+        last_tick = int(next_ticks[-1])
+        within = next_ticks - self._tick
         ticks_s = np.arange(self._tick - 1, last_tick + 1) * TICK_S
         smooth_deg, saccades = self._smooth_deg, []
         if last_tick > self._tick:
@@ -73,7 +76,6 @@ class Eye:
         position_deg = Target(ticks_s, smooth_deg).at(time_s)
         position_deg += self._saccades.displacement_deg(time_s)
         slopes_deg_s = np.diff(smooth_deg, axis=0) / TICK_S
-        within = np.searchsorted(ticks_s[1:-1], time_s, side="right")
         closure, blinks = self._lids.advance(time_s)
         samples = self.camera.measure(time_s, position_deg, closure)
         return Stretch(samples, position_deg, slopes_deg_s.take(within, 0), saccades, blinks)
