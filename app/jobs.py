@@ -50,7 +50,7 @@ def run_job(job: Job) -> Iterator[Progress]:
         recording = source.recording(job.trial)
         companions = tuple(source.companions(job.trial))
         others = [source.recording(trial) for trial in companions]
-    validate = _validation_trials(job.validate, job.screen)
+    validate = validation_trials(job.validate, job.screen)
     # No choice may see the trials that will validate it.
     unseen = {(Path(r.source).resolve(), r.trial) for r in validate}
     others = [r for r in others if (Path(r.source).resolve(), r.trial) not in unseen]
@@ -64,5 +64,6 @@ def run_job(job: Job) -> Iterator[Progress]:
 
 
 @lru_cache(maxsize=1)
-def _validation_trials(paths: tuple[Path, ...], screen: Screen | None) -> list[Recording]:
+def validation_trials(paths: tuple[Path, ...], screen: Screen | None) -> list[Recording]:
+    """Read the trials that many jobs share, once."""
     return [recording for path in paths for recording in read_recordings(path, screen)]

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 
 from pursuitlab.analysis.settings import AnalysisSettings
@@ -15,7 +16,7 @@ from pursuitlab.app.live.child import Child
 from pursuitlab.app.live.plan import Plan
 from pursuitlab.app.live.presenter import psychopy_presenter
 from pursuitlab.app.live.rig import Rig, new_rings
-from pursuitlab.app.live.session import Phase, Session, SessionState
+from pursuitlab.app.live.session import Session, SessionState
 from pursuitlab.app.pool import Pool
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.errors import PursuitLabError
@@ -23,7 +24,6 @@ from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
 
 STEP_INTERVAL_S = 0.01
-_AT_REST = (Phase.DONE, Phase.STOPPED)
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,7 @@ class Lab:
 
     def use_study(self, study: Study) -> None:
         """Close the open study and take over another. No session may be active."""
-        previous, self.study = self.study, study
-        self.post(lambda: self._forget(previous))
+        self.post(lambda: self._use(study))
 
     def close(self) -> str | None:
         """Save what is running and end every process; return a warning if saving failed."""
@@ -109,7 +108,7 @@ class Lab:
                 self.study.close()
 
     def _loop(self) -> None:
-        while not self._closing:
+        while not (self._closing and self._posted.empty()):
             while not self._posted.empty():
                 self._attempt(self._posted.get())
             self._attempt(self._step_session)
@@ -125,18 +124,19 @@ class Lab:
     def _begin(self, plan: Plan) -> None:
         assert self.study is not None
         if self.session:
-            if self.session.state.phase not in _AT_REST:
+            if self.session.state.is_active:
                 raise PursuitLabError("a session is running: end it first")
             self.session.stop()
         self.session = Session(self.study, self.rig, plan, now_s, self._on_saved)
 
-    def _forget(self, study: Study | None) -> None:
+    def _use(self, study: Study) -> None:
         if self.session:
             self.session.stop()
         self.session, self.state, self._to_judge_again = None, None, []
         self.pool.cancel()
-        if study:
-            study.close()
+        previous, self.study = self.study, study
+        if previous:
+            previous.close()
 
     def _on_saved(self, trial: int) -> None:
         assert self.study is not None
@@ -152,10 +152,10 @@ class Lab:
 
     def _step_analysis(self) -> None:
         state = self.session.state if self.session else None
-        at_rest = state is None or state.phase in _AT_REST
+        at_rest = state is None or not state.is_active
         self.pool.cores = (os.cpu_count() or 1) if at_rest else 1
         for progress in self.pool.poll():
-            self._attempt(lambda progress=progress: self._store(progress))  # type: ignore[misc]
+            self._attempt(partial(self._store, progress))
             self.news.put(progress)
         if self.study and at_rest and not self.pool.unfinished:
             # The early trials of a visit were judged before the later ones existed.

@@ -4,12 +4,16 @@ Degrees and centimetres run from the screen's centre, x right and y up. Pixels r
 left, y down. Each axis has its own angle, ``atan(cm / distance)``, so one axis needs no other.
 """
 
+from typing import Annotated, TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.settings import Settings
+
+SideCm: TypeAlias = Annotated[float, Field(ge=5, le=1000)]
 
 
 def cm_to_deg(offset_cm: ArrayLike, distance_cm: float) -> Floats:
@@ -25,11 +29,11 @@ def deg_to_cm(angle_deg: ArrayLike, distance_cm: float) -> Floats:
 class Screen(Settings):
     """A flat screen whose centre is straight ahead of the eyes. Points have shape ``(..., 2)``."""
 
-    width_cm: float = Field(ge=5, le=1000)
-    height_cm: float = Field(ge=5, le=1000)
-    width_px: int = Field(ge=100, le=32768)
-    height_px: int = Field(ge=100, le=32768)
-    distance_cm: float = Field(ge=10, le=1000)
+    width_cm: SideCm = Field(title="Width (cm)")
+    height_cm: SideCm = Field(title="Height (cm)")
+    width_px: int = Field(ge=100, le=32768, title="Width (pixels)")
+    height_px: int = Field(ge=100, le=32768, title="Height (pixels)")
+    distance_cm: float = Field(ge=10, le=1000, title="Distance from the eyes (cm)")
 
     @property
     def px_per_cm(self) -> Floats:

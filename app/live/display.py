@@ -52,7 +52,9 @@ class PsychoPyDisplay:
         self._keys: list[str] = []
         self._pointer_px = np.full(2, np.nan)
         self._window.winHandle.push_handlers(
-            on_key_press=self._on_key, on_mouse_motion=self._on_motion, on_mouse_drag=self._on_motion
+            on_key_press=self._on_key,
+            on_mouse_motion=self._on_motion,
+            on_mouse_drag=self._on_motion,
         )
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None:

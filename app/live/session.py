@@ -47,6 +47,19 @@ class SessionState:
     text: str
     trouble: Trouble | None
 
+    @property
+    def progress(self) -> str:
+        """Which trial runs or comes next, in words."""
+        if self.step is None:
+            return "no trial left"
+        steps = self.plan.steps
+        return f"trial {self.step + 1} of {len(steps)}: {steps[self.step].stimulus.label}"
+
+    @property
+    def is_active(self) -> bool:
+        """Whether the session still has work to do."""
+        return self.phase not in (Phase.DONE, Phase.STOPPED)
+
 
 class Session:
     """Runs trials and records them. It never waits: call ``step`` every few milliseconds.

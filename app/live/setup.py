@@ -8,7 +8,7 @@ from pydantic import Field
 from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.screen import Screen, cm_to_deg, deg_to_cm
+from pursuitlab.records.screen import Screen, SideCm, cm_to_deg, deg_to_cm
 from pursuitlab.records.settings import Settings
 
 #: The shorter side that a screen of unknown size is taken to have. No real eye is measured on it.
@@ -20,7 +20,7 @@ class Monitor(Settings):
 
     number: int = Field(1, ge=1)
     fullscreen: bool = False
-    size_cm: tuple[float, float] | None = None
+    size_cm: tuple[SideCm, SideCm] | None = None
     distance_cm: float = Field(50, ge=10, le=1000)
 
     def screen(self, width_px: int, height_px: int) -> Screen:

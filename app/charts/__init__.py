@@ -1,0 +1,1 @@
+"""What each plot shows, apart from how the window or a file draws it."""

@@ -1,0 +1,91 @@
+"""A plot as plain data, and the colours, which mean the same in every plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pursuitlab.records.arrays import Floats
+
+#: For a light and a dark ground. The hues are Okabe and Ito's and Tol's, safe for the colour-blind.
+COLOURS = {
+    "target": ("#1F2933", "#E4E9EE"),
+    "guide": ("#8794A1", "#8794A1"),
+    "gaze": ("#0072B2", "#56B4E9"),
+    "saccade": ("#F0E442", "#F0E442"),
+    "lost": ("#8794A1", "#8794A1"),
+    "gain_delay": ("#E69F00", "#E69F00"),
+    "arx": ("#999933", "#BBBB55"),
+    "linear": ("#009E73", "#2FC49B"),
+    "wiener": ("#CC79A7", "#E39BC4"),
+    "volterra": ("#D55E00", "#F57F2E"),
+    "greybox": ("#5B3FA8", "#A895E8"),
+}
+BAND_OPACITY = 0.25
+#: Negative, zero and positive in a heat map.
+DIVERGING = ("#2166AC", "#F7F7F7", "#B2182B")
+
+
+def colour(meaning: str, *, dark: bool = False) -> str:
+    """Return the colour of a meaning. A model without one of its own is grey."""
+    return COLOURS.get(meaning, COLOURS["guide"])[dark]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A curve, broken at NaN. It is in the legend if it has a label."""
+
+    label: str
+    meaning: str
+    x: Floats
+    y: Floats
+    style: Literal["solid", "dashed", "dots"] = "solid"
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Shaded stretches of the x axis, as ``(k, 2)`` starts and ends."""
+
+    label: str
+    meaning: str
+    spans: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """Signed values on a square that runs from 0 to ``extent`` on both axes."""
+
+    values: Floats
+    extent: float
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """One pair of axes. With nothing to draw, it shows ``empty`` instead."""
+
+    title: str
+    x_label: str
+    y_label: str
+    lines: Sequence[Line] = ()
+    bands: Sequence[Band] = ()
+    heat_map: HeatMap | None = None
+    y_range: tuple[float, float] | None = None
+    log_x: bool = False
+    square: bool = False
+    empty: str = "Nothing to show"
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to draw."""
+        return not self.lines and self.heat_map is None
+
+
+#: Rows of charts that are shown together.
+Sheet = list[list[Chart]]
+
+
+def legend(sheet: Sheet) -> list[Line | Band]:
+    """Return one example of each label on a sheet."""
+    charts = [chart for row in sheet for chart in row]
+    marks: list[Line | Band] = [line for chart in charts for line in chart.lines]
+    marks += [band for chart in charts for band in chart.bands if len(band.spans)]
+    return list({mark.label: mark for mark in marks if mark.label}.values())

@@ -1,0 +1,67 @@
+"""Two quantities against each other, with a point for each trial."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.app.charts.chart import Chart, Line, Sheet
+from pursuitlab.app.readout import AXIS_NAMES, MEASURES, Summary
+
+#: A model's coefficients can be compared only between fits that agree in these.
+_MUST_AGREE = {
+    "linear": ("linear_order",),
+    "wiener": ("linear_order", "wiener_size", "wiener_method"),
+    "volterra": ("laguerre_order",),
+    "greybox": ("greybox_variant", "greybox_constants"),
+}
+
+
+def quantities(summary: Summary, axis: str) -> dict[str, float]:
+    """Return a trial's measures and model parameters on one axis, by label."""
+    found = summary["axes"].get(axis, {})
+    values = {
+        measure.label: found[key] * measure.scale
+        for key, measure in MEASURES.items()
+        if found.get(key) is not None
+    }
+    for name, model in found.get("models", {}).items():
+        values |= {f"{MODEL_LABELS[name]}: {key}": v for key, v in model["parameters"].items()}
+    return values
+
+
+def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) -> Sheet:
+    """Return each axis's cloud of the trials that can be compared with the current one."""
+    row = []
+    for axis in current["axes"]:
+        kind = _kind(current, axis, labels)
+        alike = [other for other in others if _kind(other, axis, labels) == kind]
+        lines = [
+            Line(label, meaning, points[:, 0], points[:, 1], "dots")
+            for label, meaning, summaries in [
+                ("Other trials", "guide", alike),
+                ("This trial", "gaze", [current]),
+            ]
+            if len(points := _points(summaries, axis, labels))
+        ]
+        left_out = len(others) - len(alike)
+        title = AXIS_NAMES[axis] + f" ({left_out} not comparable)" * bool(left_out)
+        row.append(Chart(title, *labels, lines, empty="No trial has both"))
+    return [row]
+
+
+def _points(summaries: Sequence[Summary], axis: str, labels: tuple[str, str]) -> np.ndarray:
+    trials = [quantities(summary, axis) for summary in summaries]
+    return np.array([[t[label] for label in labels] for t in trials if set(labels) <= t.keys()])
+
+
+def _kind(summary: Summary, axis: str, labels: tuple[str, str]) -> list[object]:
+    settings: Mapping[str, object] = summary["settings"]
+    kind = [summary["origin"], settings["signal"]]
+    for name, keys in _MUST_AGREE.items():
+        if any(label.startswith(f"{MODEL_LABELS[name]}: ") for label in labels):
+            kind += [settings[key] for key in keys]
+    volterra = MODEL_LABELS["volterra"]
+    if any(label.startswith(f"{volterra}: g") for label in labels):
+        kind.append(quantities(summary, axis).get(f"{volterra}: alpha"))
+    return kind

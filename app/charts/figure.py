@@ -1,0 +1,101 @@
+"""Draws sheets of charts into a PNG, SVG or PDF file, with no display."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.figure import Figure, SubFigure
+
+from pursuitlab.app.charts.chart import BAND_OPACITY, DIVERGING, Chart, Sheet, colour
+from pursuitlab.records.errors import PursuitLabError
+
+SUFFIXES = (".png", ".svg", ".pdf")
+#: A picture stacks its sheets, and grows too tall to open past this many. A PDF has pages.
+MAX_STACKED = 40
+_SHEET_INCHES = (11.0, 6.5)
+_STYLES: dict[str, dict[str, Any]] = {
+    "solid": {},
+    "dashed": {"linestyle": "--"},
+    "dots": {"linestyle": "", "marker": "o", "markersize": 4},
+}
+
+
+def check_destination(path: Path, sheets: int) -> None:
+    """Raise unless that many sheets can be saved under that name."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise PursuitLabError(f"{path}: a plot's name must end in one of {', '.join(SUFFIXES)}")
+    if not path.parent.is_dir():
+        raise PursuitLabError(f"{path}: there is no such folder")
+    if sheets > MAX_STACKED and path.suffix.lower() != ".pdf":
+        raise PursuitLabError(f"{path}: more than {MAX_STACKED} trials need the pages of a .pdf")
+
+
+def save_sheets(path: Path, sheets: Sequence[tuple[str, Sheet]]) -> None:
+    """Save titled sheets, in the format that the file's name ends in."""
+    check_destination(path, len(sheets))
+    if path.suffix.lower() != ".pdf":
+        _figure(sheets).savefig(path, dpi=130)
+        return
+    with PdfPages(path) as pages:
+        for sheet in sheets:
+            pages.savefig(_figure([sheet]))
+
+
+def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
+    width, height = _SHEET_INCHES
+    figure = Figure(figsize=(width, height * len(sheets)), layout="constrained")
+    parts = np.ravel(figure.subfigures(len(sheets), squeeze=False))
+    for part, (title, sheet) in zip(parts, sheets, strict=True):
+        _draw_sheet(part, title, sheet)
+    return figure
+
+
+def _draw_sheet(part: SubFigure, title: str, sheet: Sheet) -> None:
+    part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
+    grid = part.subplots(len(sheet), len(sheet[0]), squeeze=False, sharex=len(sheet[0]) == 1)
+    handles = {}
+    for axes, chart in zip(grid.flat, (chart for row in sheet for chart in row), strict=True):
+        _draw_chart(axes, chart)
+        handles |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
+    if handles:
+        part.legend(handles.values(), handles, loc="outside lower center", ncols=6, frameon=False)
+
+
+def _draw_chart(axes: Axes, chart: Chart) -> None:
+    axes.set_title(chart.title, loc="left", fontsize=10)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    if chart.is_empty:
+        axes.text(0.5, 0.5, chart.empty, ha="center", color="grey", transform=axes.transAxes)
+        axes.set_yticks([])
+        return
+    for line in chart.lines:
+        style = {"color": colour(line.meaning), "linewidth": 1.1} | _STYLES[line.style]
+        axes.plot(line.x, line.y, label=line.label or None, **style)
+    for band in (band for band in chart.bands if len(band.spans)):
+        axes.broken_barh(
+            [(start, end - start) for start, end in band.spans],
+            (0, 1),
+            transform=axes.get_xaxis_transform(),
+            facecolor=colour(band.meaning),
+            alpha=BAND_OPACITY,
+            label=band.label,
+        )
+    if chart.heat_map:
+        axes.imshow(
+            chart.heat_map.values,
+            origin="lower",
+            extent=(0, chart.heat_map.extent, 0, chart.heat_map.extent),
+            cmap=LinearSegmentedColormap.from_list("signed", DIVERGING),
+            norm=CenteredNorm(),
+        )
+    if chart.y_range:
+        axes.set_ylim(chart.y_range)
+    if chart.log_x:
+        axes.set_xscale("log")
+    if chart.square:
+        axes.set_aspect("equal", adjustable="datalim")

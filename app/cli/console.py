@@ -1,0 +1,83 @@
+"""What commands print: results on standard output, everything else on standard error."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Sequence
+
+from pursuitlab.app import readout
+from pursuitlab.app.readout import AXIS_NAMES, Summary
+
+_WIDTH = 96
+
+
+def tell(text: str) -> None:
+    """Report progress or a problem."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(document: object) -> None:
+    """Print strict JSON."""
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    """Align rows: the first columns to the left, and the numbers after them to the right."""
+    count = max(map(len, rows))
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(count)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[i]) if i < text_columns else cell.rjust(widths[i])
+            for i, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    )
+
+
+def print_summary(summary: Summary) -> None:
+    """Print one trial's result for people to read."""
+    quality = summary["quality"]
+    parts = [
+        f"{summary['samples']} samples at {readout.number(summary['rate_hz'], 0)} Hz",
+        textwrap.fill(f"Quality: {quality['verdict']}. {quality['reason']}", _WIDTH),
+        "",
+        table(
+            [
+                ["", *(AXIS_NAMES[axis] for axis in summary["axes"])],
+                *readout.measure_rows(summary),
+                *readout.trial_rows(summary),
+            ]
+        ),
+        *(
+            f"\n{table(_model_rows(summary, axis))}"
+            for axis in summary["axes"]
+            if _fitted(summary, axis)
+        ),
+        *(
+            ["\n* The best model: the simplest, unless another is clearly better on held-out data."]
+            * any(_fitted(summary, axis) for axis in summary["axes"])
+        ),
+        *(textwrap.fill(note, _WIDTH) for note in readout.notes(summary)),
+    ]
+    print(readout.heading(summary))
+    print(textwrap.indent("\n".join(parts), "  "), end="\n\n", flush=True)
+
+
+def _fitted(summary: Summary, axis: str) -> bool:
+    return any(m["parameters"] for m in summary["axes"][axis].get("models", {}).values())
+
+
+def _model_rows(summary: Summary, axis: str) -> list[list[str]]:
+    found = summary["axes"][axis]
+    kinds = {"rmse": "Fitted", "held_out_rmse": "Held out", "validation_rmse": "Validation"}
+    errors = {
+        kind: [readout.model_error(summary, axis, name, kind) for name in found["models"]]
+        for kind in kinds
+    }
+    shown = [kind for kind in kinds if set(errors[kind]) != {readout.WITHHELD}]
+    title = f"{AXIS_NAMES[axis]} error ({readout.error_unit(summary)[1]})"
+    rows = [[title, *(kinds[kind] for kind in shown)]]
+    for row, (name, model) in enumerate(found["models"].items()):
+        label = model["label"] + " *" * (name == found["best_model"])
+        rows.append([label, *(errors[kind][row] for kind in shown)])
+    return rows

@@ -1,0 +1,159 @@
+"""The commands and their options. It imports nothing heavy, so that help comes at once."""
+
+import difflib
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pursuitlab.records.version import VERSION
+
+
+def parse(words: Sequence[str]) -> Namespace:
+    """Read a command line. One without a command opens the window."""
+    parser = ArgumentParser(
+        prog="pursuitlab",
+        usage="pursuitlab [STUDY]\n       pursuitlab COMMAND ...",
+        description="Measures how well the eyes follow a moving target. A research tool, not a "
+        "diagnostic device. Without a command, the window opens on a study or a recording file.",
+    )
+    parser.add_argument("--version", action="version", version=f"PursuitLab {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pursuitlab")
+    for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
+        add(commands)
+    if words and (words[0] in commands.choices or words[0].startswith("-")):
+        return parser.parse_args(words)
+    # A mistyped command must not become a new study.
+    if words and not Path(words[0]).exists():
+        guesses = difflib.get_close_matches(words[0], commands.choices, 1, 0.75)
+        if guesses or len(words) > 1:
+            hint = f"; did you mean {guesses[0]!r}?" if guesses else ""
+            parser.error(f"there is no command {words[0]!r}{hint}")
+    if len(words) > 1:
+        parser.error("the window opens one study or file")
+    return Namespace(action="record:open_window", source=Path(words[0]) if words else None)
+
+
+def _command(commands: Any, name: str, action: str, purpose: str, *aliases: str) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(
+        name, aliases=aliases, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+    )
+    parser.set_defaults(action=action)
+    return parser
+
+
+def _add_run(commands: Any) -> None:
+    parser = _command(commands, "run", "record:run", "record a session, unattended")
+    parser.add_argument("protocol", metavar="PROTOCOL", help="quick, pursuit or a TOML file")
+    parser.add_argument("--study", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--subject", required=True, metavar="CODE")
+    _add_tracker(parser)
+    _add_geometry(parser)
+    parser.add_argument("--monitor", type=int, default=1, metavar="N", help="counted from the left")
+    parser.add_argument("--fullscreen", action="store_true", help="fill that monitor")
+    parser.add_argument("--field", type=float, metavar="DEG", help="the width of the field")
+    parser.add_argument("--resume", action="store_true", help="finish the subject's last run")
+    parser.add_argument("--picture", type=Path, metavar="FILE", help="show the window and save it")
+    _add_json(parser)
+
+
+def _add_check(commands: Any) -> None:
+    parser = _command(commands, "check", "record:check", "listen to a tracker")
+    _add_tracker(parser)
+    parser.add_argument("--seconds", type=float, default=3.0, metavar="S")
+    _add_json(parser)
+
+
+def _add_design(commands: Any) -> None:
+    parser = _command(commands, "design", "design:design", "write a stimulus as a recording table")
+    parser.add_argument("--preset", metavar="NAME", help="start from thesis-slow or thesis-fast")
+    parser.add_argument("--duration", dest="duration_s", metavar="S", help="26 by default")
+    parser.add_argument("--cutoff", dest="cutoff_hz", metavar="HZ", help="1.3 by default")
+    parser.add_argument("--seed", metavar="N")
+    parser.add_argument("--method", metavar="NAME", help="spectrum (the default) or bouncing")
+    _add_settings(parser, "another stimulus setting, such as max_speed_deg_s=50")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE")
+    _add_plot(parser, "its path, spectrum, histogram and speed")
+
+
+def _add_analyse(commands: Any) -> None:
+    purpose = "measure trials and fit the models"
+    parser = _command(commands, "analyse", "analyse:analyse", purpose, "analyze")
+    parser.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="a file or a study")
+    parser.add_argument(
+        "--validate",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="SOURCE",
+        help="also give each model's error on these trials",
+    )
+    _add_analysis(parser)
+    _add_geometry(parser)
+    _add_json(parser)
+    _add_plot(parser, "the traces, the best fit and its residuals")
+
+
+def _add_study_commands(commands: Any) -> None:
+    purpose = "compute and store a study's results anew"
+    parser = _command(commands, "reanalyse", "analyse:reanalyse", purpose)
+    parser.add_argument("study", type=Path, metavar="STUDY")
+    _add_analysis(parser)
+    parser = _command(commands, "trials", "trials:trials", "list or exclude a study's trials")
+    parser.add_argument("study", type=Path, metavar="STUDY")
+    parser.add_argument("--exclude", nargs=2, metavar=("TRIAL", "REASON"))
+    parser.add_argument("--include", type=int, metavar="TRIAL", help="undo an exclusion")
+    _add_json(parser)
+
+
+def _add_analysis(parser: ArgumentParser) -> None:
+    _add_settings(parser, "an analysis setting, such as models=linear,volterra")
+    parser.add_argument("--jointly", action="store_true", help="fit a visit's trials together")
+
+
+def _add_tracker(parser: ArgumentParser) -> None:
+    parser.add_argument("--tracker", required=True, metavar="NAME", help="see docs/trackers.md")
+    _add_settings(parser, "a tracker setting, such as rate_hz=600")
+
+
+def _add_settings(parser: ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="KEY=VALUE", help=purpose
+    )
+
+
+def _add_geometry(parser: ArgumentParser) -> None:
+    parser.add_argument("--screen", type=_pair, metavar="WxH", help="in cm, as 53x30")
+    parser.add_argument("--resolution", type=_pair, metavar="WxH", help="in pixels, as 1920x1080")
+    parser.add_argument("--distance", type=_decimal, metavar="CM", help="from eyes to screen")
+
+
+def _add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def _add_plot(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--plot", type=Path, metavar="FILE", help=f"draw {what} (.png, .svg, .pdf)")
+
+
+def _setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    return key.strip(), value
+
+
+def _decimal(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _pair(text: str) -> tuple[float, float]:
+    parts = re.split("[xX×]", text)
+    if len(parts) != 2:
+        raise ArgumentTypeError(f"{text!r} is not of the form WIDTHxHEIGHT")
+    return _decimal(parts[0]), _decimal(parts[1])
