@@ -104,6 +104,7 @@ class AnalysisSettings(Settings):
     laguerre_alpha: Annotated[float | None, _OPTIONAL] = Field(
         default=None, ge=0.001, le=0.999, title="Laguerre alpha"
     )
+    largest_alpha: float = Field(default=0.9, ge=0.1, le=0.999, title="Largest alpha searched")
     volterra_support: Names = Field(default=(), title="Volterra terms to refit by least squares")
     greybox_variant: Literal["dynamic_gain", "static_gain", "first_order", "delayed"] = Field(
         default="dynamic_gain", title="Grey-box variant"

@@ -6,12 +6,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pursuitlab.analysis.models.excitation import HIGHEST_HZ
 from pursuitlab.analysis.models.interface import SETTLING_SAMPLES, Complexes, Series
 from pursuitlab.analysis.track import GRID_HZ
-from pursuitlab.records.arrays import Floats
+from pursuitlab.records.arrays import Bools, Floats, Ints
 
 _LONGEST_SEGMENT, _SHORTEST_SEGMENT = 512, 120
 #: With fewer independent segments the coherence is near 1 whatever the gaze does.
 _LEAST_SEGMENTS = 3
-_LEAST_POWER_SHARE = 0.02
+_LEAST_POWER_SHARE = 0.002
+_COHERENT = 0.5
 _GAP_TAPER_SAMPLES = 9
 
 
@@ -31,24 +32,37 @@ def measured_response(trial: Series) -> dict[str, Floats]:
     # holds only the leakage of a distant tone or of a gap is thereby recognised and dropped.
     turn = np.angle((target * earlier.conj()).sum(axis=0))
     frequency_hz, nominal_hz = turn * GRID_HZ / (2 * np.pi), np.fft.rfftfreq(length, 1 / GRID_HZ)
-    kept = (np.abs(frequency_hz - nominal_hz) < 0.55 * nominal_hz[1]) & (eye_power > 0)
-    kept &= (nominal_hz > 0) & (nominal_hz <= HIGHEST_HZ)
-    speed_power = power * frequency_hz**2 * kept
-    kept &= (power > _LEAST_POWER_SHARE * (power * kept).max()) | (
-        speed_power > 5 * _LEAST_POWER_SHARE * speed_power.max()
-    )
-    if not kept.any():
+    bins = _excited_bins(frequency_hz, nominal_hz, power * (eye_power > 0))
+    if not len(bins):
         return {}
-    bins = np.flatnonzero(kept)[frequency_hz[kept].argsort()]
+    coherence = np.abs(cross[bins]) ** 2 / (power[bins] * eye_power[bins])
     return {
         "frequency_hz": frequency_hz[bins],
         "gain": np.abs(cross[bins]) / power[bins],
-        "phase_deg": np.degrees(np.unwrap(np.angle(cross[bins]))),
-        "coherence": np.abs(cross[bins]) ** 2 / (power[bins] * eye_power[bins]),
+        "phase_deg": np.degrees(_unwrapped(np.angle(cross[bins]), coherence > _COHERENT)),
+        "coherence": coherence,
     }
 
 
-def _fade_at_gaps(valid: Floats) -> Floats:
+def _excited_bins(frequency_hz: Floats, nominal_hz: Floats, power: Floats) -> Ints:
+    """Return the bins with power of their own, by rising frequency, and one for each tone."""
+    width_hz = nominal_hz[1]
+    own = (np.abs(frequency_hz - nominal_hz) < width_hz) & (frequency_hz > width_hz / 2)
+    power = power * (own & (nominal_hz <= HIGHEST_HZ))
+    strong = np.flatnonzero(power > _LEAST_POWER_SHARE * power.max())
+    bins = strong[frequency_hz[strong].argsort()]
+    return bins[np.diff(frequency_hz[bins], prepend=-np.inf) > width_hz / 4]
+
+
+def _unwrapped(phase: Floats, trusted: Bools) -> Floats:
+    """Unwrap along the trusted bins alone, so that a noisy one cannot add a turn to the rest."""
+    if not trusted.any():
+        return phase
+    guide = np.interp(np.arange(len(phase)), np.flatnonzero(trusted), np.unwrap(phase[trusted]))
+    return np.asarray(phase + 2 * np.pi * np.round((guide - phase) / (2 * np.pi)))
+
+
+def _fade_at_gaps(valid: Bools) -> Floats:
     """Return weights that fall smoothly to zero at lost samples, for target and gaze alike."""
     taper = np.hanning(2 * _GAP_TAPER_SAMPLES + 1)
     nearby = np.convolve(valid, taper / taper.sum(), "same")

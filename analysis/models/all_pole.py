@@ -2,7 +2,7 @@
 
 With the difference ``d = 1 - 1/q``, write ``A(q) / A(1) = 1 + c1 d + c2 d^2 + ...``. The output is
 nearly linear in these *moments* for a slow target, whereas the coefficients of ``A`` lie along a
-narrow curved valley. The solver therefore works on the moments.
+narrow curved valley. Models therefore hold the moments.
 """
 
 from functools import cache
@@ -14,12 +14,6 @@ from pursuitlab.analysis.models.compiled import compiled
 from pursuitlab.analysis.models.interface import Complexes
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
-
-#: A time constant of 1.7 s.
-LARGEST_POLE = 0.99
-#: Decay per radian of oscillation. Without it the fit may hide a sharp resonance above the
-#: stimulus's band, which rings after every jump of another target.
-_LEAST_DAMPING = 0.1
 
 
 @cache
@@ -44,26 +38,11 @@ def moments_of(polynomial: Floats) -> Floats:
     return np.asarray((_binomials(len(polynomial)) @ polynomial)[1:] / polynomial.sum())
 
 
-def equal_poles(order: int, lag_samples: float) -> Floats:
-    """Return the moments of ``order`` equal stages that together lag by ``lag_samples``."""
-    return np.array([comb(order, k) * (lag_samples / order) ** k for k in range(1, order + 1)])
-
-
-def poles(polynomial: Floats) -> Complexes:
-    """Return the roots of ``[1, a1, a2, ...]``, in a third of the time of ``numpy.roots``."""
+def largest_pole(polynomial: Floats) -> float:
+    """Return the largest magnitude among the roots of ``[1, a1, a2, ...]``."""
     companion = np.eye(len(polynomial) - 1, k=-1)
     companion[0] = -polynomial[1:]
-    return np.asarray(np.linalg.eigvals(companion), dtype=complex)
-
-
-def stabilised(moments: Floats) -> Floats:
-    """Return the moments with every pole that is too slow or too resonant drawn inwards."""
-    roots = poles(denominator(moments))
-    limits = np.minimum(LARGEST_POLE, np.exp(-_LEAST_DAMPING * np.abs(np.angle(roots))))
-    excess = np.abs(roots) / limits
-    if excess.max() <= 1 + 1e-9:
-        return moments
-    return moments_of(np.poly(roots / np.maximum(excess, 1)).real)
+    return float(np.abs(np.linalg.eigvals(companion)).max())
 
 
 def respond(moments: Floats, delay_samples: int, target: Floats) -> Floats:

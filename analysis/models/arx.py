@@ -34,7 +34,7 @@ def fit(problem: Problem) -> Estimate:
     if len(gaze) < _LEAST_ROWS:
         raise UnfitError("Too few runs of four samples are free of gaps.")
     weights = regress(regressors, gaze)
-    if np.abs(all_pole.poles(np.array([1, *weights[:-1]]))).max() >= 1 - 1e-6:
+    if all_pole.largest_pole(np.array([1, *weights[:-1]])) >= 1 - 1e-6:
         raise UnfitError("The least-squares estimate is unstable.")
     model = Arx(_theta(weights), PUBLISHED_DELAY_SAMPLES)
     residuals = gaze - weights @ regressors

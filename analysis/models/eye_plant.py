@@ -7,6 +7,7 @@ turns into vector instructions: a fit gets its derivatives for the price of one 
 
 import math
 from collections import namedtuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from pursuitlab.analysis.settings import GreyboxConstants
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
 
-Plant = namedtuple("Plant", list(GreyboxConstants.model_fields))  # type: ignore[misc]
+if TYPE_CHECKING:
+    Plant = GreyboxConstants
+else:
+    # The same fields, in a form that compiled code can read.
+    Plant = namedtuple("Plant", GreyboxConstants.model_fields)
 
 _LANES = 4
 #: The force-length curve (7) reaches zero, and is a divisor.

@@ -54,9 +54,11 @@ class GainDelay(Model):
         """Return the gain, the delay and the offset."""
         return dict(zip(("gain", "delay_s", "offset_deg"), self.theta.tolist(), strict=False))
 
-    def constrain(self, theta: Floats) -> Floats:
+    def bounds(self) -> tuple[Floats, Floats]:
         """Keep the delay within the range searched."""
-        return np.array([theta[0], np.clip(theta[1], *DELAY_RANGE_S), *theta[2:]])
+        lowest, highest = super().bounds()
+        lowest[1], highest[1] = DELAY_RANGE_S
+        return lowest, highest
 
     def transfer(self, frequency_hz: Floats) -> Complexes:
         """Return a constant gain with a phase that falls linearly."""

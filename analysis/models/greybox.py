@@ -1,13 +1,14 @@
 """The grey-box model of Paper I: a muscle-driven eye under a controller with a dynamic gain."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from pursuitlab.analysis.models import gain_delay
 from pursuitlab.analysis.models.eye_plant import follow
-from pursuitlab.analysis.models.interface import Estimate, Model, Problem, UnfitError
+from pursuitlab.analysis.models.interface import Estimate, Intervals, Model, Problem, UnfitError
 from pursuitlab.analysis.models.solver import minimise
 from pursuitlab.analysis.models.uncertainty import intervals
 from pursuitlab.analysis.settings import AnalysisSettings
@@ -16,10 +17,10 @@ from pursuitlab.records.arrays import Bools, Floats
 
 #: A run is Mk, the logarithm of Mm, the eye's start less the target's, and the delay.
 _LOWEST = np.array([0, np.log(1e-3), -30, 0])
-_HIGHEST = np.array([0.1, np.log(3), 30, gain_delay.DELAY_RANGE_S[1]])
+_HIGHEST = np.array([0.5, np.log(10), 30, gain_delay.DELAY_RANGE_S[1]])
 #: Wide enough to step over the ripple that a muscle's switching leaves in the output.
-_DIFFERENCES = np.array([2e-5, 5e-3, 0.02, 5e-4])
-_FIRST_MK, _FIRST_MMS = 0.002, (0.015, 0.05, 0.15, 0.4)
+_DIFFERENCES = np.array([5e-4, 0.08, 0.2, 2e-3])
+_FIRST_MKS, _FIRST_MMS = (0.001, 0.012), (0.04, 0.1, 0.25, 0.7)
 _TOLERANCE = 0.1
 
 
@@ -85,10 +86,10 @@ class Greybox(Model):
         named = zip(("Mk", "Mm", "initial_position_deg", "delay_s"), values.tolist(), strict=True)
         return dict(pair for pair, free in zip(named, _free(self.settings), strict=True) if free)
 
-    def constrain(self, theta: Floats) -> Floats:
+    def bounds(self) -> tuple[Floats, Floats]:
         """Keep the gains and the delay positive and bounded."""
         free = _free(self.settings)
-        return np.clip(theta, _LOWEST[free], _HIGHEST[free])
+        return _LOWEST[free], _HIGHEST[free]
 
     def details(self) -> dict[str, Any]:
         """Return the variant and the constants, without which Mk and Mm mean nothing."""
@@ -101,21 +102,26 @@ def _midpoints(values: Floats) -> Floats:
 
 
 def fit(problem: Problem) -> Estimate:
-    """Minimise Paper I's (18) from the best of a few base gains."""
+    """Minimise Paper I's (18) from the best of a few pairs of gains."""
     solution = minimise(_start(problem), problem, _TOLERANCE)
     run = solution.model.run
     if (run >= _HIGHEST).any() or (run <= _LOWEST)[1:3].any():
         raise UnfitError("A parameter ran to its limit: this eye plant cannot move like the gaze.")
     if solution.cost > problem.observed.var() * len(problem.observed):
         raise UnfitError("The eye plant explains none of the gaze.")
-    return Estimate(solution.model, lambda: intervals(solution))
+    return Estimate(solution.model, lambda: _without_negatives(intervals(solution)))
+
+
+def _without_negatives(bounds: Intervals) -> Intervals:
+    positive = {"Mk", "Mm", "delay_s"} & bounds.keys()
+    return bounds | {name: (max(bounds[name][0], 0.0), bounds[name][1]) for name in positive}
 
 
 def _start(problem: Problem) -> Greybox:
     _, delay_s, offset_deg = problem.solved(gain_delay.fit).model.theta
     free = _free(problem.settings)
-    runs = np.array([[_FIRST_MK, np.log(mm), offset_deg, max(delay_s, 0)] for mm in _FIRST_MMS])
-    runs *= free
+    gains = product(_FIRST_MKS, np.log(_FIRST_MMS))
+    runs = np.array([[*pair, offset_deg, max(delay_s, 0)] for pair in gains]) * free
     model = Greybox(runs[0, free], problem.settings, float(problem.trials[0].target[0]))
     outputs = problem.gather(lambda target: model.outputs(runs, np.tile(target, (len(runs), 1))))
     errors = np.nan_to_num(np.abs(outputs - problem.observed).mean(axis=1), nan=np.inf)

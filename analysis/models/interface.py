@@ -67,9 +67,9 @@ class Model(ABC):
         """Return the output for each row of ``targets``."""
         return np.array([self.simulate(target) for target in targets])
 
-    def constrain(self, theta: Floats) -> Floats:
-        """Return ``theta``, or a permitted point near it."""
-        return theta
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest ``theta``."""
+        return np.full(len(self.theta), -np.inf), np.full(len(self.theta), np.inf)
 
     def transfer(self, frequency_hz: Floats) -> Complexes | None:
         """Return the frequency response, which only a linear model has."""

@@ -1,9 +1,9 @@
 """The linear model of Paper II (1), fitted by output error with its delay estimated."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from pursuitlab.analysis.models.interface import (
     Estimate,
     Intervals,
     Model,
-    ModelT,
     Problem,
     UnfitError,
 )
-from pursuitlab.analysis.models.solver import NOT_CONVERGED, Solution, minimise
+from pursuitlab.analysis.models.sections import Sectioned, first_sections
+from pursuitlab.analysis.models.solver import NOT_CONVERGED, Solution, evaluate, minimise
 from pursuitlab.analysis.models.uncertainty import effective_count, intervals
 from pursuitlab.analysis.settings import MAX_LINEAR_ORDER
 from pursuitlab.analysis.track import GRID_HZ
@@ -49,10 +49,6 @@ class Linear(Model):
         numerator = gain / float(1 + self.theta[2:].sum())
         return {"static_gain": gain, **block, "b": numerator, "offset_deg": offset}
 
-    def constrain(self, theta: Floats) -> Floats:
-        """Keep the model stable."""
-        return np.concatenate([theta[:2], all_pole.stabilised(theta[2:])])
-
     def transfer(self, frequency_hz: Floats) -> Complexes:
         """Return the dynamic pursuit gain."""
         block = all_pole.transfer(self.theta[2:], self.delay_samples, frequency_hz)
@@ -63,18 +59,18 @@ class Linear(Model):
         return {"order": len(self.theta) - 2, "delay_samples": self.delay_samples}
 
 
+#: Fits of one structure at each delay that the data allow, best first.
+Candidates: TypeAlias = list[Solution[Sectioned[Any]]]
+
+
 def fit(problem: Problem) -> Estimate:
     """Return the best of the fits at each delay."""
-    solutions, lengths = problem.solved(search)
-    return Estimate(
-        solutions[0].model,
-        lambda: intervals_over_delays(solutions),
-        {"description_length_by_order": lengths} if lengths else {},
-    )
+    candidates, lengths = problem.solved(search)
+    return best_of(candidates, problem, {"description_length_by_order": lengths} if lengths else {})
 
 
-def search(problem: Problem) -> tuple[list[Solution[Linear]], dict[str, float]]:
-    """Return the fits at each delay, best first, and each order's description length if asked."""
+def search(problem: Problem) -> tuple[Candidates, dict[str, float]]:
+    """Return the fits at each delay and, if the order is to be chosen, its criterion."""
     if not problem.settings.linear_mdl:
         return _fit_delays(problem, problem.settings.linear_order), {}
     by_order = {order: _fit_delays(problem, order) for order in range(1, MAX_LINEAR_ORDER + 1)}
@@ -87,21 +83,20 @@ def search(problem: Problem) -> tuple[list[Solution[Linear]], dict[str, float]]:
     return by_order[int(min(lengths, key=lengths.__getitem__))], lengths
 
 
-def _fit_delays(problem: Problem, order: int) -> list[Solution[Linear]]:
+def _fit_delays(problem: Problem, order: int) -> Candidates:
     gain, lag_s, offset = problem.solved(gain_delay.fit).model.theta
     lag = max(lag_s * GRID_HZ, 0)
     fixed = problem.settings.linear_delay_samples
-    delays = range(round(lag) + _DELAY_MARGIN_SAMPLES + 1) if fixed is None else [fixed]
-    starts = (
-        Linear(np.array([gain, offset, *all_pole.equal_poles(order, max(lag - delay, 1))]), delay)
-        for delay in delays
-    )
+    starts = []
+    for delay in range(round(lag) + _DELAY_MARGIN_SAMPLES + 1) if fixed is None else [fixed]:
+        theta = np.array([gain, offset, *first_sections(order, max(lag - delay, 1))])
+        starts.append(Sectioned(theta, Linear(theta, delay), order))
     return fit_each(starts, problem)
 
 
-def fit_each(starts: Iterable[ModelT], problem: Problem) -> list[Solution[ModelT]]:
+def fit_each(starts: Iterable[Sectioned[Any]], problem: Problem) -> Candidates:
     """Return the fits that converge, best first, without those that the data rule out."""
-    solutions: list[Solution[ModelT]] = []
+    solutions: Candidates = []
     for start in starts:
         with suppress(UnfitError):
             solutions.append(minimise(start, problem))
@@ -111,21 +106,26 @@ def fit_each(starts: Iterable[ModelT], problem: Problem) -> list[Solution[ModelT
     return [fit for fit, excess in zip(solutions, _excesses(solutions), strict=True) if excess < 1]
 
 
-def intervals_over_delays(solutions: Sequence[Solution[ModelT]]) -> Intervals:
+def best_of(candidates: Candidates, problem: Problem, details: dict[str, Any]) -> Estimate:
+    """Return the first candidate, with intervals that take in the others."""
+    return Estimate(candidates[0].model.model, lambda: _profile(candidates, problem), details)
+
+
+def _profile(candidates: Candidates, problem: Problem) -> Intervals:
     """Return profile intervals: a slow target lets the poles stand in for part of the delay."""
-    bounds = intervals(solutions[0])
-    for solution, excess in zip(solutions[1:], _excesses(solutions)[1:], strict=True):
-        for name, (low, high) in intervals(solution).items():
+    bounds, *others = (intervals(evaluate(each.model.model, problem)) for each in candidates)
+    for other, excess in zip(others, _excesses(candidates)[1:], strict=True):
+        for name, (low, high) in other.items():
             trim = (high - low) / 2 * (1 - (1 - excess) ** 0.5)
             bounds[name] = (min(bounds[name][0], low + trim), max(bounds[name][1], high - trim))
     return bounds
 
 
-def _excesses(solutions: Sequence[Solution[ModelT]]) -> list[float]:
+def _excesses(solutions: Candidates) -> list[float]:
     """Return how much worse than the first each fit is, where 1 is just significantly worse."""
     scale = effective_count(solutions[0].residuals) / _PLAUSIBLE_EXCESS
     return [scale * (_mean_square(fit) / _mean_square(solutions[0]) - 1) for fit in solutions]
 
 
-def _mean_square(solution: Solution[ModelT]) -> float:
+def _mean_square(solution: Solution[Any]) -> float:
     return solution.cost / len(solution.residuals) + 1e-12

@@ -39,41 +39,53 @@ def minimise(start: ModelT, problem: Problem, tolerance: float = 0.01) -> Soluti
 
     It stops when a step promises less than ``tolerance`` times one sample's squared error, which
     is a small part of a standard error. SciPy's solver spends longer on each step than these
-    models take to simulate, and knows no constraint but a box.
+    models take to simulate, and a trial needs some hundred fits.
     """
-    best = evaluate(start.at(start.constrain(start.theta)), problem)
+    lowest, highest = start.bounds()
+    best = evaluate(start.at(start.theta.clip(lowest, highest)), problem)
     damping = 1e-6
     for _ in range(MAX_ITERATIONS if np.isfinite(best.cost) else 0):
-        theta, promised = _propose(best, damping)
+        theta, promised = _propose(best, damping, lowest, highest)
         enough = tolerance * (best.cost / len(best.residuals) + _NEGLIGIBLE_COST)
-        if 0 <= promised < enough:
+        if promised < enough:
             return best
-        trial = evaluate(best.model.at(theta), problem) if promised > 0 else best
+        trial = evaluate(best.model.at(theta), problem)
         gained = best.cost - trial.cost
         if gained > 0:
             best = trial
             if gained < enough:
                 return best
-        damping = damping / 10 if gained > abs(promised) / 4 else max(damping * 10, 1e-4)
+        damping = damping / 10 if gained > promised / 4 else max(damping * 10, 1e-4)
     raise UnfitError(NOT_CONVERGED)
 
 
-def _propose(solution: Solution[ModelT], damping: float) -> tuple[Floats, float]:
+def _propose(
+    solution: Solution[ModelT], damping: float, lowest: Floats, highest: Floats
+) -> tuple[Floats, float]:
     """Return the next point, and the fall in cost that the linearised model promises there."""
-    model = solution.model
+    start = solution.model.theta
     gram = solution.slopes @ solution.slopes.T
     gradient = solution.slopes @ solution.residuals
     damped = gram + np.diag((damping + 1e-13) * gram.diagonal() + 1e-30)
-    wanted = model.theta + np.linalg.solve(damped, gradient)
-    theta = model.constrain(wanted)
-    free = theta == wanted
-    if free.any() and not free.all():
-        # The numbers that met no limit make up for those that did.
-        rest = (gradient - damped @ (theta - model.theta))[free]
-        theta[free] += np.linalg.solve(damped[free][:, free], rest)
-        theta = model.constrain(theta)
-    step = theta - model.theta
-    return theta, float(step @ (2 * gradient - gram @ step))
+    theta: Floats = start.copy()
+    free = np.where(gradient > 0, start < highest, start > lowest)
+    while free.any():
+        # Go as far as the first bound, and carry on from there with that number held.
+        step = np.zeros(len(theta))
+        step[free] = np.linalg.solve(
+            damped[free][:, free], (gradient - damped @ (theta - start))[free]
+        )
+        reachable = (theta + step).clip(lowest, highest)
+        blocked = np.flatnonzero(reachable != theta + step)
+        if not len(blocked):
+            theta = reachable
+            break
+        shares = (reachable - theta)[blocked] / step[blocked]
+        first = blocked[shares.argmin()]
+        theta += shares.min() * step
+        theta[first], free[first] = reachable[first], False
+    step = theta - start
+    return theta.clip(lowest, highest), float(step @ (2 * gradient - gram @ step))
 
 
 def regress(columns: Floats, observed: Floats) -> Floats:

@@ -29,17 +29,17 @@ class Spice:
         self._all_zero: Ints = np.arange(self._count, len(self._goal), dtype=np.int64)
         self._matrix = np.zeros((term_count, len(self._goal)))
         self._matrix[:, self._count :] = np.eye(term_count)
-        self.basis = self._all_zero
+        self.basis: Ints = self._all_zero
 
     def solve(self, columns: Floats) -> Floats:
         """Return the weights of the rows of ``columns``. Those left out are exactly zero."""
         norms = row_norms(columns)
         np.multiply(columns, 1 / norms[:, None], out=self._matrix[:, : self._count])
-        basis = self.basis.copy()
+        basis: Ints = self.basis.copy()
         square = self._matrix[:, basis]
         if np.linalg.svd(square, compute_uv=False)[-1] < 1 / _LARGEST_INVERSE:
             basis, square = self._all_zero.copy(), np.eye(len(basis))
-        edges = np.linalg.inv(square)
+        edges = np.asarray(np.linalg.inv(square), dtype=float)
         residuals = self._goal - (self._goal[basis] @ edges) @ self._matrix
         if not _descend(self._matrix, self._matrix @ self._matrix.T, edges, residuals, basis):
             raise UnfitError(NOT_CONVERGED)

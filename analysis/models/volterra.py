@@ -15,10 +15,9 @@ from pursuitlab.analysis.settings import volterra_terms
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats, Ints
 
-#: The paper's 200 steps.
-ALPHAS = np.arange(1, 201) / 201
 KERNEL_LAG_S = np.arange(61) / GRID_HZ
 
+_ALPHA_STEPS = 200
 _COARSE_STRIDE = 16
 _VALLEYS = 2
 
@@ -74,7 +73,10 @@ def fit(problem: Problem) -> Estimate:
     method = "fixed_support" if settings.volterra_support else settings.volterra_method
     solve = _solver(problem, method)
     alpha = settings.laguerre_alpha
-    alpha, weights = _search_alpha(solve) if alpha is None else (alpha, solve(alpha)[1])
+    if alpha is None:
+        alpha, weights = _search_alpha(solve, alpha_grid(settings.largest_alpha))
+    else:
+        weights = solve(alpha)[1]
     support = np.flatnonzero(weights)
     if not support.any():
         raise UnfitError("No term that depends on the target was kept.")
@@ -109,18 +111,25 @@ def _solver(problem: Problem, method: str) -> Callable[[float], tuple[float, Flo
     return solve
 
 
-def _search_alpha(solve: Callable[[float], tuple[float, Floats]]) -> tuple[float, Floats]:
-    """Search ``ALPHAS`` from coarse to fine, halving the stride around the best few so far."""
+def alpha_grid(largest: float) -> Floats:
+    """Return the paper's 200 steps."""
+    return np.linspace(largest / _ALPHA_STEPS, largest, _ALPHA_STEPS, dtype=float)
+
+
+def _search_alpha(
+    solve: Callable[[float], tuple[float, Floats]], alphas: Floats
+) -> tuple[float, Floats]:
+    """Search from coarse to fine, halving the stride around the best few so far."""
     stride = _COARSE_STRIDE
-    tried = {k: solve(ALPHAS[k]) for k in range(stride // 4, len(ALPHAS), stride)}
+    tried = {k: solve(alphas[k]) for k in range(stride // 2 - 1, len(alphas), stride)}
     while stride > 1:
         stride //= 2
         for centre in sorted(tried, key=lambda k: tried[k][0])[:_VALLEYS]:
             for k in (centre - stride, centre + stride):
-                if 0 <= k < len(ALPHAS) and k not in tried:
-                    tried[k] = solve(ALPHAS[k])
+                if 0 <= k < len(alphas) and k not in tried:
+                    tried[k] = solve(alphas[k])
     best = min(tried, key=lambda k: tried[k][0])
-    return float(ALPHAS[best]), tried[best][1]
+    return float(alphas[best]), tried[best][1]
 
 
 def _absolute_error_intervals(solution: Solution[Volterra]) -> Intervals:

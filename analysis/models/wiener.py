@@ -7,7 +7,9 @@ import numpy as np
 
 from pursuitlab.analysis.models import all_pole, linear
 from pursuitlab.analysis.models.arx import PUBLISHED_DELAY_SAMPLES, PUBLISHED_ORDER
+from pursuitlab.analysis.models.compiled import compiled
 from pursuitlab.analysis.models.interface import Estimate, Model, Problem, UnfitError
+from pursuitlab.analysis.models.sections import Sectioned
 from pursuitlab.analysis.models.solver import NOT_CONVERGED, evaluate
 from pursuitlab.analysis.models.uncertainty import intervals
 from pursuitlab.analysis.models.wiener_recursive import identify
@@ -22,6 +24,9 @@ class Wiener(Model):
 
     knots: Floats
     delay_samples: int
+    #: The paper extends the outer pieces for ever. Their slopes rest on the few samples at the
+    #: ends of the target's range, so otherwise the curve goes on with its mean slope.
+    extends_outer_pieces: bool = True
 
     @property
     def values(self) -> Floats:
@@ -34,16 +39,10 @@ class Wiener(Model):
         return self.theta[len(self.knots) :]
 
     def linearise(self, target: Floats) -> tuple[Floats, Floats]:
-        """Return the output and its derivatives. The outer pieces extend for ever."""
+        """Return the output and its derivatives."""
         block = all_pole.respond(self.moments, self.delay_samples, target)
-        spacing = self.knots[1] - self.knots[0]
-        place = (block[0] - self.knots[0]) / spacing
-        piece = np.clip(place, 0, len(self.knots) - 2).astype(int)
-        part, rise, now = place - piece, np.diff(self.values)[piece], np.arange(len(target))
         slopes = np.zeros((len(self.theta), len(target)))
-        slopes[piece, now], slopes[piece + 1, now] = 1 - part, part
-        slopes[len(self.knots) :] = block[1:] * (rise / spacing)
-        return self.values[piece] + part * rise, slopes
+        return _bend(block, self.knots, self.values, self.extends_outer_pieces, slopes), slopes
 
     def parameters(self) -> dict[str, float]:
         """Return the block, the curve's value at its central knot, and its rise to each other."""
@@ -55,11 +54,6 @@ class Wiener(Model):
             "offset_deg": float(self.values[centre]),
         }
 
-    def constrain(self, theta: Floats) -> Floats:
-        """Keep the linear block stable."""
-        size = len(self.knots)
-        return np.concatenate([theta[:size], all_pole.stabilised(theta[size:])])
-
     def details(self) -> dict[str, Any]:
         """Return the structure."""
         order, knots = len(self.moments), self.knots.tolist()
@@ -70,18 +64,37 @@ class Wiener(Model):
         return {"curve_deg": np.column_stack([self.knots, self.values])}
 
 
+@compiled
+def _bend(block: Floats, knots: Floats, values: Floats, extends: bool, slopes: Floats) -> Floats:
+    """Pass the block's output through the curve, and fill in the derivatives."""
+    last, output = len(knots) - 1, np.empty(block.shape[1])
+    for now in range(len(output)):
+        place = (block[0, now] - knots[0]) / (knots[1] - knots[0])
+        left = int(min(max(place, 0.0), last - 1.0))
+        right = left + 1
+        if not (extends or 0 <= place <= last):
+            left, right = 0, last
+        part = (place - left) / (right - left)
+        output[now] = values[left] + part * (values[right] - values[left])
+        slopes[left, now], slopes[right, now] = 1 - part, part
+        gain = (values[right] - values[left]) / (knots[right] - knots[left])
+        for moment in range(1, len(block)):
+            slopes[last + moment, now] = gain * block[moment, now]
+    return output
+
+
 def fit(problem: Problem) -> Estimate:
     """Refine the linear model's fits in a batch, or pass once through the data recursively."""
     method, knots = problem.settings.wiener_method, _knots(problem)
-    details = {"method": method}
     if method == "published":
         return _recursive(problem, knots, PUBLISHED_ORDER, PUBLISHED_DELAY_SAMPLES)
-    starts = [_straight(fit.model, knots) for fit in problem.solved(linear.search)[0]]
-    _require_coverage(starts[0], problem)
+    extends = problem.settings.wiener_range_deg is not None
+    starts = [_straight(fit.model, knots, extends) for fit in problem.solved(linear.search)[0]]
+    first = starts[0].model
+    _require_coverage(first, problem)
     if method == "recursive":
-        return _recursive(problem, knots, len(starts[0].moments), starts[0].delay_samples)
-    solutions = linear.fit_each(starts, problem)
-    return Estimate(solutions[0].model, lambda: linear.intervals_over_delays(solutions), details)
+        return _recursive(problem, knots, len(first.moments), first.delay_samples)
+    return linear.best_of(linear.fit_each(starts, problem), problem, {"method": method})
 
 
 def _knots(problem: Problem) -> Floats:
@@ -90,9 +103,10 @@ def _knots(problem: Problem) -> Floats:
     return np.linspace(low, high, problem.settings.wiener_size + 1)
 
 
-def _straight(model: linear.Linear, knots: Floats) -> Wiener:
-    gain, offset, *moments = model.theta
-    return Wiener(np.concatenate([gain * knots + offset, moments]), knots, model.delay_samples)
+def _straight(fit: Sectioned[linear.Linear], knots: Floats, extends: bool) -> Sectioned[Wiener]:
+    gain, offset, *sections = fit.theta
+    theta = np.concatenate([gain * knots + offset, sections])
+    return Sectioned(theta, Wiener(theta, knots, fit.inner.delay_samples, extends), fit.order)
 
 
 def _require_coverage(model: Wiener, problem: Problem) -> None:

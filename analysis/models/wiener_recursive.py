@@ -10,8 +10,8 @@ from pursuitlab.records.arrays import Floats
 
 #: The forgetting factor starts here and tends to 1, so that early errors fade.
 _FIRST_FORGETTING, _FORGETTING_RATE = 0.95, 0.99
-_FIRST_LAG_SAMPLES = 3.0
-_MOMENT_VARIANCE, _CURVE_VARIANCE = 0.1, 1.0
+_FIRST_POLE, _LARGEST_POLE = 0.5, 0.99
+_COEFFICIENT_VARIANCE, _CURVE_VARIANCE = 0.1, 1.0
 
 
 def identify(
@@ -35,12 +35,12 @@ def identify(
 
 class _Recursion:
     def __init__(self, knots: Floats, order: int, unit_gain: bool) -> None:
-        self.polynomial = all_pole.denominator(all_pole.equal_poles(order, _FIRST_LAG_SAMPLES))
+        self.polynomial = np.asarray(np.poly([_FIRST_POLE] * order))
         self.values = knots * (1 if unit_gain else self.polynomial.sum())
         self._knots, self._unit_gain, self._forgetting = knots, unit_gain, _FIRST_FORGETTING
         if not unit_gain:
             self.values -= self.values[len(knots) // 2]
-        variances = np.repeat([_MOMENT_VARIANCE, _CURVE_VARIANCE], [order, len(knots)])
+        variances = np.repeat([_COEFFICIENT_VARIANCE, _CURVE_VARIANCE], [order, len(knots)])
         variances[order + len(knots) // 2] *= unit_gain
         self._covariance = np.diag(variances)
         # Row k holds the inner signal k + 1 samples ago, then its derivative by each coefficient.
@@ -71,5 +71,5 @@ class _Recursion:
         self._forgetting = 1 - _FORGETTING_RATE * (1 - self._forgetting)
         step, order = weight * error * spread, len(self._past)
         polynomial = np.array([1, *(self.polynomial[1:] + step[:order])])
-        if np.abs(all_pole.poles(polynomial)).max() < all_pole.LARGEST_POLE:
+        if all_pole.largest_pole(polynomial) < _LARGEST_POLE:
             self.polynomial, self.values = polynomial, self.values + step[order:]
