@@ -23,7 +23,9 @@ from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.samples import FRAME
 surroundings = Surroundings(now_s, Ring(FRAME, 64), None)
-assert len(TRACKERS["simulated"](tracker_settings("simulated", {}), surroundings).read())
+driver = TRACKERS["simulated"](tracker_settings("simulated", {}), surroundings)
+while not len(driver.read()):
+    pass
 """
 
 

@@ -9,7 +9,8 @@ from pursuitlab.records.arrays import Floats
 
 #: The eye moves on a grid of its own, so that the tracker's rate cannot change its movement.
 TICK_S = 0.001
-MOTOR_NOISE_BAND_HZ = (0.3, 4.0)
+#: Slower noise would pass for pursuit, and move a trial's real latency off the stated one.
+MOTOR_NOISE_BAND_HZ = (0.5, 10.0)
 
 
 class Pursuit:
