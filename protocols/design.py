@@ -82,7 +82,7 @@ def _spectrum(settings: StimulusSettings, reach_deg: float) -> Stimulus:
 def _bouncing(settings: StimulusSettings, reach_deg: float) -> Stimulus:
     duration_s = settings.duration_s
     path = bouncing_path(duration_s, settings.seed, reach_deg, settings.max_speed_deg_s)
-    shown_deg = path(np.linspace(0, duration_s, round(duration_s * RATE_HZ)))
+    shown_deg = path(np.linspace(0, duration_s, round(duration_s * RATE_HZ), dtype=float))
     description = _description(settings, float(np.abs(shown_deg).max()))
     identity = fingerprint(duration_s, shown_deg)
     return Stimulus(duration_s, _label(settings, "Bouncing path"), description, identity, path)
@@ -96,4 +96,6 @@ def _label(settings: StimulusSettings, kind: str) -> str:
 
 
 def _description(settings: StimulusSettings, reach_deg: float) -> dict[str, object]:
-    return settings.model_dump(mode="json") | {"reach_deg": round(reach_deg, 2)}
+    unused = {"cutoff_hz", "max_peak_ratio", "published_peak_ratio"}
+    exclude = unused if settings.method == "bouncing" else None
+    return settings.model_dump(mode="json", exclude=exclude) | {"reach_deg": round(reach_deg, 2)}

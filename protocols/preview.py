@@ -44,6 +44,7 @@ def preview(stimulus: Stimulus) -> Preview:
     time_s = np.arange(max(2, round(stimulus.duration_s * RATE_HZ))) / RATE_HZ
     position_deg = stimulus.position_deg(time_s)
     speed_deg_s = _speed_deg_s(stimulus, time_s)
+    known_deg_s = speed_deg_s[np.isfinite(speed_deg_s)]
     range_deg = np.column_stack([np.fmin.reduce(position_deg), np.fmax.reduce(position_deg)])
     reach_deg = np.nan_to_num(np.abs(range_deg)).max() or 1.0
     edges_deg = np.linspace(-reach_deg, reach_deg, HISTOGRAM_BINS + 1)
@@ -58,8 +59,8 @@ def preview(stimulus: Stimulus) -> Preview:
         histogram_edges_deg=edges_deg,
         histogram=counts / len(time_s),
         range_deg=range_deg,
-        mean_speed_deg_s=float(speed_deg_s.mean()),
-        peak_speed_deg_s=float(speed_deg_s.max()),
+        mean_speed_deg_s=float(known_deg_s.mean()) if len(known_deg_s) else float("nan"),
+        peak_speed_deg_s=_worst(known_deg_s),
         power_above_cutoff=_power_above(moving_deg, stimulus.cutoff_hz),
         kolmogorov_distance=_worst(kolmogorov_distance(moving_deg.T)),
         peak_ratio=_worst((moving_deg**2).max(axis=0) / (moving_deg**2).mean(axis=0)),
@@ -69,7 +70,9 @@ def preview(stimulus: Stimulus) -> Preview:
 def _speed_deg_s(stimulus: Stimulus, time_s: Floats) -> Floats:
     before_deg = stimulus.position_deg(time_s - _SPEED_SPAN_S / 2)
     after_deg = stimulus.position_deg(time_s + _SPEED_SPAN_S / 2)
-    return np.asarray(np.sqrt(np.nansum((after_deg - before_deg) ** 2, axis=1)) / _SPEED_SPAN_S)
+    squares = (after_deg - before_deg) ** 2
+    speed_deg_s = np.sqrt(np.nansum(squares, axis=1)) / _SPEED_SPAN_S
+    return np.where(np.isnan(squares).all(axis=1), np.nan, speed_deg_s)
 
 
 def _periodogram(position_deg: Floats, window: Floats) -> Floats:
@@ -84,7 +87,8 @@ def _power_above(position_deg: Floats, cutoff_hz: float | None) -> float | None:
         return None
     count = len(position_deg)
     above = np.fft.rfftfreq(count, 1 / RATE_HZ) > cutoff_hz
-    powers = np.hstack([_periodogram(position_deg, w) for w in (np.ones(count), np.hanning(count))])
+    windows = np.array([np.ones(count), np.hanning(count)])
+    powers = np.hstack([_periodogram(position_deg, window) for window in windows])
     return _worst(powers[above].sum(axis=0) / powers.sum(axis=0))
 
 

@@ -32,7 +32,7 @@ class TrialSettings(Settings):
 
     task: Literal["pursuit"] = "pursuit"
     stimulus: StimulusSettings
-    repeats: int = Field(default=1, ge=1, le=MAX_TRIALS, strict=True)
+    repeats: int = Field(default=1, ge=1, le=MAX_TRIALS)
     instruction: str | None = Field(default=None, max_length=MAX_TEXT)
 
     @field_validator("stimulus", mode="before")
@@ -60,10 +60,10 @@ class Protocol(Settings):
     pause_text: str = Field(default="A short break.\nYou may rest your eyes.", max_length=MAX_TEXT)
     closing_text: str = Field(default="That is all. Thank you.", max_length=MAX_TEXT)
     wait_for_key: bool = True
-    rest_s: float = Field(default=5.0, ge=0, le=600, strict=True)
-    fixation_s: float = Field(default=1.0, ge=0, le=30, strict=True)
-    circle_deg: float = Field(default=CIRCLE_DEG, ge=0.1, le=5, strict=True)
-    field_deg: float = Field(default=FIELD_DEG, ge=2, le=100, strict=True)
+    rest_s: float = Field(default=5.0, ge=0, le=600)
+    fixation_s: float = Field(default=1.0, ge=0, le=30)
+    circle_deg: float = Field(default=CIRCLE_DEG, ge=0.1, le=5)
+    field_deg: float = Field(default=FIELD_DEG, ge=2, le=100)
     trial: tuple[TrialSettings, ...] = Field(max_length=MAX_TRIALS)
 
     @property

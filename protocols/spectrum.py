@@ -5,6 +5,8 @@ docs/stimuli.md lists the departures from it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from math import isqrt
 from random import Random
 from typing import TypeAlias
 
@@ -25,7 +27,7 @@ GOOD_CORRELATION = 0.2
 
 _POINTS_PER_CYCLE = 8
 _POINTS_PER_CYCLE_FOR_PEAKS = 128
-_BLOCK_ELEMENTS = 2**16
+_BLOCK_SAMPLES = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +41,28 @@ class Harmonics:
 
     def __call__(self, time_s: Floats) -> Floats:
         """Return the ``(n, 2)`` positions."""
-        count = len(self.coefficients_deg)
-        block = _BLOCK_ELEMENTS // count
         position_deg = np.empty((len(time_s), 2))
-        for start in range(0, len(time_s), block):
-            turn = np.exp(2j * np.pi / self.period_s * time_s[start : start + block, None])
-            # Powers by multiplication cost a tenth of a sine and a cosine each.
-            waves = turn.repeat(count, axis=1).cumprod(axis=1)
-            position_deg[start : start + block] = (waves @ self.coefficients_deg).real
+        for start in range(0, len(time_s), _BLOCK_SAMPLES):
+            block = slice(start, start + _BLOCK_SAMPLES)
+            position_deg[block] = self._sum(np.exp(2j * np.pi / self.period_s * time_s[block]))
         return position_deg
+
+    def _sum(self, turn: Complexes) -> Floats:
+        # Powers of ``turn`` up to the square root of the count serve every group of harmonics,
+        # which leaves the bulk of the work to one matrix product.
+        side = len(self._groups)
+        small = turn[:, None].repeat(side, axis=1).cumprod(axis=1)
+        large = small[:, -1:].repeat(side, axis=1).cumprod(axis=1) / small[:, -1:]
+        group_sums = (small @ self._groups).reshape(len(turn), side, 2)
+        return np.asarray((large[:, None] @ group_sums)[:, 0].real)
+
+    @cached_property
+    def _groups(self) -> Complexes:
+        """The coefficients with a row for each place in a group, and two columns for each group."""
+        count = len(self.coefficients_deg)
+        side = isqrt(count - 1) + 1
+        padded = np.pad(self.coefficients_deg, ((0, side**2 - count), (0, 0)))
+        return padded.reshape(side, side, 2).transpose(1, 0, 2).reshape(side, 2 * side)
 
 
 def flat_spectrum_path(
@@ -62,7 +77,8 @@ def flat_spectrum_path(
     count = harmonic_count(duration_s, cutoff_hz)
     axes = _two_axes(count, max_peak_ratio, Random(seed))
     axes /= np.array([[_peak(axis[None])] for axis in axes])
-    unit_speed_deg_s = _peak(axes * 2j * np.pi * np.arange(1, count + 1) / duration_s)
+    rates_rad_s = 2 * np.pi * np.arange(1, count + 1) / duration_s
+    unit_speed_deg_s = _peak(np.asarray(1j * rates_rad_s * axes, dtype=complex))
     scale_deg = min(reach_deg, max_speed_deg_s / unit_speed_deg_s)
     return Harmonics(np.ascontiguousarray(scale_deg * axes.T), duration_s, scale_deg)
 
@@ -94,7 +110,7 @@ def _two_axes(count: int, max_peak_ratio: float, random: Random) -> Complexes:
     """Return two solutions: the best pair of several, if the bound asks for uniformity."""
     if max_peak_ratio > UNIFORM_PEAK_RATIO:
         return _cycle(_random_starts(2, count, random), max_peak_ratio)
-    solutions = np.empty((0, count), complex)
+    solutions: Complexes = np.empty((0, count), complex)
     for _ in range(MAX_ROUNDS):
         fresh = _cycle(_random_starts(STARTS_PER_ROUND, count, random), max_peak_ratio)
         solutions = np.vstack([solutions, fresh])

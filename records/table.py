@@ -12,9 +12,8 @@ from pursuitlab.records.recording import AXES, Recording, Target
 from pursuitlab.records.samples import EYES
 from pursuitlab.records.screen import Screen, cm_to_deg
 from pursuitlab.records.table_output import write_columns
-from pursuitlab.records.table_text import Columns, Labels, TextTable, open_text_table
+from pursuitlab.records.table_text import Columns, TextTable, open_text_table
 
-MAX_TRIALS = 10_000
 MAX_TIME_S = 1e11
 
 _POINTS = ("target", *EYES)
@@ -22,7 +21,7 @@ _POINTS = ("target", *EYES)
 _UNITS = {"time": ("s", "ms")} | {
     f"{point}_{axis}": ("deg", "cm", "px") for point in _POINTS for axis in AXES
 }
-_UNREAD_UNIT = r"(_(sec|seconds?|msec|us|ns|min|degrees?|rad|mm|m|in|pix|pixels?|norm))?"
+_UNREAD_UNIT = re.compile(r"_(sec|seconds?|msec|us|ns|min|degrees?|rad|mm|m|in|pix|pixels?|norm)$")
 
 
 class GeometryNeededError(PursuitLabError):
@@ -47,10 +46,11 @@ def read_table(path: Path, screen: Screen | None = None) -> list[Recording]:
     last_row = max(rows[-1] for rows in trials.values())
     recordings = []
     for trial, rows in trials.items():
-        _refuse_unordered_time(table, time_s[rows], columns.lines[rows])
+        part = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+        _refuse_unordered_time(table, time_s[part], columns.lines[part])
         cut_short = columns.cut_short and rows[-1] == last_row
-        trial_deg = {point: deg.take(rows, axis=0) for point, deg in points_deg.items()}
-        recordings.append(_recording(path, trial, time_s[rows], trial_deg, cut_short))
+        trial_deg = {point: point_deg[part] for point, point_deg in points_deg.items()}
+        recordings.append(_recording(path, trial, time_s[part], trial_deg, cut_short))
     return recordings
 
 
@@ -81,7 +81,7 @@ def _choose_columns(table: TextTable) -> dict[str, str]:
     for quantity, units in _UNITS.items():
         known = [f"{quantity}_{unit}" for unit in units]
         present = [name for name in known if name in table.names]
-        unread = [name for name in table.names if re.fullmatch(quantity + _UNREAD_UNIT, name)]
+        unread = [name for name in table.names if _UNREAD_UNIT.sub("", name) == quantity]
         if present:
             chosen[quantity] = present[0]
         elif unread:
@@ -149,11 +149,9 @@ def _sample_rows(table: TextTable, columns: Columns, time_name: str) -> Ints:
 
 
 def _split_trials(table: TextTable, columns: Columns, rows: Ints) -> dict[str | None, Ints]:
-    trials = columns.labels.get("trial", Labels([""], np.zeros(len(columns.lines), np.int64)))
-    if not any(trials.values):
+    trials = columns.labels.get("trial")
+    if trials is None or not any(trials.values):
         return {None: rows}
-    if len(trials.values) > MAX_TRIALS + ("" in trials.values):
-        raise PursuitLabError(f"{table.path}: more than {MAX_TRIALS:,} trials. Split the file.")
     index = trials.index[rows]
     if "" in trials.values:
         unnamed = index == trials.values.index("")

@@ -6,9 +6,10 @@ import re
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +17,18 @@ import pyarrow.csv
 
 from pursuitlab.records.arrays import Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.table_numbers import MISSING, NotANumberError, decimal_pattern, tidy_numbers
 
 MAX_BYTES = 500_000_000
 MAX_LINES = 10_000_000
+MAX_LABELS = 10_000
 MAX_HEADER_LINE = 200
 MAX_HEADER_BYTES = 100_000
 SEPARATORS = ",;\t| "
 
-_MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?(nan|inf|infinity)$"
+_BLOCK_BYTES = 2**20
+# Arrow columns by name, the line of each row, and whether the last row was unfinished.
+_Parsed: TypeAlias = tuple[dict[str, Any], Ints, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +65,11 @@ class TextTable:
         for name in (*numbers, *labels):
             if self.names.count(name) > 1:
                 raise self.error(self.header_line, f"there is more than one column {name}")
-        label_types = dict.fromkeys(labels, pa.dictionary(pa.int32(), pa.binary()))
-        try:
-            cells, lines, cut_short = self._parse(label_types, numbers, pa.float64())
-            values = {name: cells[name] for name in numbers}
-        except pa.ArrowInvalid:
-            cells, lines, cut_short = self._parse_as_text(label_types, numbers)
-            values = self._tidy_numbers({name: cells[name] for name in numbers}, lines)
+        types = dict.fromkeys(labels, pa.dictionary(pa.int32(), pa.string()))
+        cells, lines, cut_short = self._parse_numbers(numbers, types)
         return Columns(
-            {name: _floats(column) for name, column in values.items()},
-            {name: _labels(cells[name]) for name in labels},
+            {name: _floats(cells[name]) for name in numbers},
+            {name: _labels(cells[name], f"{self.path}: {name}") for name in labels},
             lines,
             cut_short,
         )
@@ -79,76 +78,75 @@ class TextTable:
         """Return the error to raise about a line."""
         return PursuitLabError(f"{self.path}, line {line}: {cause}")
 
-    def _parse_as_text(
-        self, types: dict[str, Any], numbers: Sequence[str]
-    ) -> tuple[Any, Ints, bool]:
+    def _parse_numbers(self, numbers: Sequence[str], types: dict[str, Any]) -> _Parsed:
+        """Let Arrow convert the numbers if it can, and otherwise tidy them as text."""
+        if mark := self._evident_decimal_mark():
+            for is_regular in (True, False):
+                with suppress(pa.ArrowInvalid):
+                    return self._parse(
+                        types | dict.fromkeys(numbers, pa.float64()), mark, is_regular
+                    )
         try:
-            return self._parse(types, numbers, pa.string())
+            cells, lines, cut_short = self._parse(types | dict.fromkeys(numbers, pa.string()))
         except pa.ArrowInvalid:
-            raise PursuitLabError(
-                f"{self.path}: the rows are not UTF-8 text, or a quotation mark is never closed"
-            ) from None
+            self._refuse_stray_quotes()
+            raise PursuitLabError(f"{self.path}: a row is longer than 1 MB") from None
+        # Semicolons come from countries where 1.234 is often a thousand and more.
+        usual_mark = None if self.separator == ";" else "."
+        try:
+            cells |= tidy_numbers({name: cells[name] for name in numbers}, usual_mark)
+        except NotANumberError as error:
+            raise self.error(lines[error.row], str(error)) from None
+        return cells, lines, cut_short
+
+    def _evident_decimal_mark(self) -> str | None:
+        if self.separator == ",":
+            return "."
+        start = self.body[:10_000]
+        return next((m for m in ".," if re.search(decimal_pattern(m).encode(), start)), None)
 
     def _parse(
-        self, types: dict[str, Any], numbers: Sequence[str], number_type: Any
-    ) -> tuple[Any, Ints, bool]:
-        types = types | dict.fromkeys(numbers, number_type)
-        odd_rows = _OddRows(self)
-        has_commas = self.separator != "," and self.body.find(b".", 0, 100_000) < 0
+        self, types: dict[str, Any], decimal_mark: str = ".", is_regular: bool = False
+    ) -> _Parsed:
+        """Parse on all cores if every row is regular: only a single thread knows line numbers."""
+        odd_rows, has_quotes = _OddRows(self), b'"' in self.body
+        is_small = is_regular and len(self.body) < _BLOCK_BYTES
+        parse = _parse_one_block if is_small else pyarrow.csv.read_csv
         try:
-            cells = pyarrow.csv.read_csv(
+            cells = parse(
                 pa.BufferReader(self.body or b"\n"),
-                # Only one thread knows the line numbers.
-                pyarrow.csv.ReadOptions(column_names=self.names, use_threads=False),
+                pyarrow.csv.ReadOptions(column_names=self.names, use_threads=is_regular),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
+                    newlines_in_values=has_quotes,
                     ignore_empty_lines=False,
-                    invalid_row_handler=odd_rows.judge,
+                    invalid_row_handler=None if is_regular else odd_rows.judge,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=[*_MISSING, "NA"],
-                    decimal_point="," if has_commas else ".",
+                    null_values=[*MISSING, *map(str.upper, MISSING)],
+                    decimal_point=decimal_mark,
                 ),
             )
         except pa.ArrowInvalid:
             if odd_rows.fault:
+                self._refuse_stray_quotes()
                 raise odd_rows.fault from None
             raise
-        self._refuse_open_quotes(cells.num_rows + len(odd_rows.skipped))
-        rows = np.arange(cells.num_rows + len(odd_rows.skipped))
-        return cells, self.header_line + 1 + np.delete(rows, odd_rows.skipped), odd_rows.cut_short
+        row_count = cells.num_rows + len(odd_rows.skipped)
+        if has_quotes and row_count < self.body.count(b"\n") + (not self.body.endswith(b"\n")):
+            self._refuse_stray_quotes()
+        lines = np.delete(np.arange(row_count) + (self.header_line + 1), odd_rows.skipped)
+        return {name: cells[name] for name in types}, lines, odd_rows.cut_short
 
-    def _refuse_open_quotes(self, row_count: int) -> None:
-        """Refuse a stray quotation mark, which would swallow the samples after it unnoticed."""
-        if b'"' in self.body and row_count < self.body.count(b"\n"):
-            for line, text in enumerate(self.body.splitlines(), self.header_line + 1):
-                if text.count(b'"') % 2:
-                    raise self.error(line, "a quotation mark is not closed on its line")
-
-    def _tidy_numbers(self, columns: dict[str, Any], lines: Ints) -> dict[str, Any]:
-        """Convert cells that the fast parser refused, or name the first that is no number."""
-        import pyarrow.compute as pc  # Takes 50 ms, which clean files need not pay.
-
-        has_points = any(
-            pc.any(pc.match_substring_regex(c, r"\.\d")).as_py() for c in columns.values()
-        )
-        numbers = {}
-        for name, column in columns.items():
-            text = pc.utf8_lower(pc.utf8_trim_whitespace(column))
-            text = pc.replace_substring_regex(
-                text, f"^({'|'.join(map(re.escape, _MISSING))})$", "nan"
-            )
-            text = pc.replace_substring(text, "−", "-")
-            # Beside decimal points, the comma of 1,234 may as well group thousands.
-            text = text if has_points else pc.replace_substring(text, ",", ".")
-            wrong = pc.indices_nonzero(pc.invert(pc.match_substring_regex(text, _NUMBER)))
-            if len(wrong):
-                row = wrong[0].as_py()
-                raise self.error(lines[row], _why_no_number(name, column[row].as_py()))
-            numbers[name] = text.cast(pa.float64())
-        return numbers
+    def _refuse_stray_quotes(self) -> None:
+        """Refuse a quoted cell that has swallowed rows, which would pass for a gap."""
+        separator = self.separator.encode()
+        for cell in re.finditer(b'"(?<![^\n%s]")[^"]*(?:""[^"]*)*"?' % separator, self.body):
+            if b"\n" in cell[0] and cell[0].count(separator) >= len(self.names) - 1:
+                line = self.header_line + 1 + self.body.count(b"\n", 0, cell.start())
+                raise self.error(line, "a quotation mark is not closed")
 
 
 class _OddRows:
@@ -178,15 +176,17 @@ class _OddRows:
 def open_text_table(path: Path, is_header: Callable[[list[str]], bool]) -> TextTable | None:
     """Find the first line whose names satisfy ``is_header``, or return None if there is none."""
     content = _read_bytes(path).removeprefix(BOM_UTF8)
-    start = 0
+    if not content.isascii():
+        content = content.decode(errors="backslashreplace").encode()
     head = content[:MAX_HEADER_BYTES].splitlines(keepends=True)[:MAX_HEADER_LINE]
-    for number, line in enumerate(head, 1):
-        start += len(line)
-        text = line.decode(errors="replace").rstrip("\r\n").replace("\0", "?")
-        for separator in SEPARATORS:
+    # Spaces come last, so that a sentence about the columns is not taken for the header.
+    for separator in SEPARATORS:
+        for number, line in enumerate(head, 1):
+            text = line.decode(errors="replace").replace("\0", "?")
             names = [_name(cell) for cell in next(csv.reader([text], delimiter=separator))]
             if is_header(names):
-                return TextTable(path, names, separator, number, _body(path, content[start:], line))
+                body = _body(path, content[sum(map(len, head[:number])) :], line)
+                return TextTable(path, names, separator, number, body)
     return None
 
 
@@ -209,20 +209,18 @@ def _read_bytes(path: Path) -> bytes:
 def _body(path: Path, body: bytes, header: bytes) -> bytes:
     if header.endswith(b"\r"):
         body = body.replace(b"\r", b"\n")
-    if len(body) > MAX_LINES and body.count(b"\n") > MAX_LINES:
+    if np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n")) > MAX_LINES:
         raise PursuitLabError(f"{path}: more than {MAX_LINES:,} lines. Split the file.")
     return body
 
 
+def _parse_one_block(*arguments: Any) -> Any:
+    # On Python 3.10 read_csv walks every live object, which takes longer than a small file.
+    return pyarrow.csv.open_csv(*arguments).read_all()
+
+
 def _name(cell: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", cell.lower()))
-
-
-def _why_no_number(name: str, cell: str) -> str:
-    cause = f"{name} is {cell[:40]!r}, which is not a number"
-    if re.fullmatch(r"[-+\d\s.']*,[\d\s.,]*", cell):
-        cause += ". Use one decimal mark throughout, and no thousands separators."
-    return cause
 
 
 # Arrow's own conversions to NumPy import pandas, which takes longer than reading most files.
@@ -231,18 +229,22 @@ def _floats(column: Any) -> Floats:
     if not len(array):
         return np.empty(0)
     validity, data = array.buffers()
-    values = np.frombuffer(data, np.float64, len(array)).copy()
+    values = np.frombuffer(data, np.float64, len(array))
     if array.null_count:
         valid = np.unpackbits(
             np.frombuffer(validity, np.uint8), count=len(array), bitorder="little"
         )
-        values[valid == 0] = np.nan
+        return np.where(valid.view(bool), values, np.nan)
     return values
 
 
-def _labels(column: Any) -> Labels:
-    array = column.combine_chunks()
-    texts = [raw.decode(errors="backslashreplace").strip() for raw in array.dictionary.to_pylist()]
+def _labels(column: Any, where: str) -> Labels:
+    # Each chunk is looked at first, because merging millions of values takes seconds.
+    is_modest = all(len(chunk.dictionary) <= MAX_LABELS for chunk in column.chunks)
+    if not is_modest or len((array := column.combine_chunks()).dictionary) > MAX_LABELS:
+        raise PursuitLabError(f"{where} has more than {MAX_LABELS:,} values. Split the file.")
+    # A column of whole numbers is often saved as 1.0, 2.0 and so on.
+    texts = [re.sub(r"^(\d+)[.,]0$", r"\1", text.strip()) for text in array.dictionary.to_pylist()]
     places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
     index = np.array([places[text] for text in texts], dtype=np.int64)
-    return Labels(list(places), index[np.from_dlpack(array.indices)])
+    return Labels(list(places), index[np.asarray(np.from_dlpack(array.indices), int)])
