@@ -34,7 +34,7 @@ def compare_size(path, count):
     values, repeats = samples(count), 5 if count > 100_000 else 15
     frame, eyes_deg = pd.DataFrame(values, columns=NAMES), {"gaze": values[:, 3:]}
     write = partial(write_table, path, values[:, 0], target_deg=values[:, 1:3], eyes_deg=eyes_deg)
-    compare(f"write {count:,} rows", write, partial(frame.to_csv, path, index=False), 1)
+    compare(f"write {count:,} rows", write, partial(frame.to_csv, path, index=False), repeats // 3)
     read = partial(read_table, path)
     compare(f"read {count:,} rows", read, partial(pd.read_csv, path), repeats)
     if count == 100_000:
