@@ -22,6 +22,8 @@ from pursuitlab.records.recording import Recording, mean_of_eyes
 OFF_SCREEN_DEG = 60.0
 #: Gaze that leaves by this much and is back within two samples is no eye movement.
 SPIKE_DEG = 2.0
+#: So is gaze that leaps this far, at a speed beyond any saccade's, and soon leaps back.
+LEAP_DEG, LEAP_DEG_S, LEAP_BACK_S = 10.0, 1000.0, 0.5
 #: A tracker that repeats one value for this long has lost the eye.
 FROZEN_S = 0.3
 #: Stamps rounded to 1 ms make intervals this much too long with no sample missing.
@@ -73,7 +75,7 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     position_deg = bridged(recording.time_s, position_deg, valid)
     frozen, noise_deg = _frozen_and_noise(position_deg, valid, rate_hz)
     hidden = ~valid
-    valid &= ~_spikes(position_deg, noise_deg)
+    valid &= ~_spikes(position_deg, noise_deg) & ~_leaps(position_deg, rate_hz)
     if recording.origin != "pointer":
         valid &= ~frozen
     holes = _holes(recording.time_s, rate_hz)
@@ -152,6 +154,20 @@ def _spikes(position_deg: Floats, noise_deg: float) -> Bools:
     spikes = np.zeros(count, dtype=bool)
     spikes[suspects] = (away_deg > limit_deg).any(axis=0)
     return spikes
+
+
+def _leaps(position_deg: Floats, rate_hz: float) -> Bools:
+    """Find stretches in which the tracker reports another place, such as the screen's corner."""
+    steps_deg = np.diff(position_deg)
+    sizes_deg = np.abs(steps_deg).max(axis=0, initial=0.0)
+    leaps = np.flatnonzero(sizes_deg > max(LEAP_DEG, LEAP_DEG_S / rate_hz))
+    out, back = leaps[:-1], leaps[1:]
+    missed_deg = np.abs(steps_deg[:, out] + steps_deg[:, back]).max(axis=0, initial=0.0)
+    returns = (missed_deg < sizes_deg[out] / 2) & (back - out < LEAP_BACK_S * rate_hz)
+    # In a chain of leaps, every second stretch is the eye again.
+    order = np.arange(len(returns))
+    returns &= (order - np.maximum.accumulate(np.where(returns, -1, order))) % 2 == 1
+    return covered(np.column_stack((out, back))[returns] + 1, position_deg.shape[1])
 
 
 def _holes(time_s: Floats, rate_hz: float) -> Ints:

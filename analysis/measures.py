@@ -7,43 +7,25 @@ from typing import Any
 import numpy as np
 
 from pursuitlab.analysis.cleaning import Gaze, Losses, clean
-from pursuitlab.analysis.following import LEAST_GAZE_S, LEAST_RATE_HZ, Unfit, why_unfit
+from pursuitlab.analysis.following import LEAST_RATE_HZ, Unfit, why_unfit
 from pursuitlab.analysis.pursuit import PursuitFit, fit_pursuit
-from pursuitlab.analysis.quality import DOUBTFUL_RATE_HZ, Quality, judge
+from pursuitlab.analysis.quality import Quality, judge
 from pursuitlab.analysis.resampling import Resampled, resample
 from pursuitlab.analysis.saccades import Saccades, find_saccades
+from pursuitlab.analysis.support import (
+    AxisMeasures,
+    SaccadeMeasures,
+    supported_pursuit,
+    supported_saccades,
+    withheld_axis,
+)
 from pursuitlab.analysis.target_path import TargetLog, read_log
 from pursuitlab.analysis.track import Track
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES, Recording
 
-#: A measure with a larger standard error is withheld.
-GAIN_ERROR_LIMIT = 0.06
-LATENCY_ERROR_LIMIT_S = 0.025
-#: If saccades this large can hide in the noise, they can be neither counted nor removed.
-HIDDEN_SACCADE_LIMIT_DEG = 1.5
-#: Below this gain there is too little pursuit to have a latency.
-LEAST_TIMED_GAIN = 0.1
-TOO_NOISY = "The gaze is too noisy to tell small saccades from pursuit."
-
-
-@dataclass(frozen=True)
-class AxisMeasures:
-    """Pursuit on one axis. ``withheld`` gives the reason for each measure that is None."""
-
-    pursuit_gain: float | None
-    pursuit_latency_s: float | None
-    withheld: dict[str, str]
-
-
-@dataclass(frozen=True)
-class SaccadeMeasures:
-    """Saccades in any direction. Their rate is per second of usable gaze."""
-
-    count: int | None = None
-    rate_hz: float | None = None
-    median_amplitude_deg: float | None = None
-    withheld: str | None = None
+#: While saccades this large can hide, the search for them and the fit improve each other in turn.
+CLEAN_DEG, PASSES = 0.5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,12 +81,12 @@ def measure(recording: Recording) -> Measures:
     unfit = {axis: _why_unfit(axis, gaze, log, grid) for axis in range(len(AXES))}
     followed = [axis for axis, why in unfit.items() if why is None]
     found = None if gaze is None else _saccades(gaze, grid, followed)
-    axes = {axis: _withheld(why.value) for axis, why in unfit.items() if why is not None}
+    axes = {axis: withheld_axis(why.value) for axis, why in unfit.items() if why is not None}
     track = None
     if grid is not None and found is not None:
         track = grid.track(found)
-        axes |= {axis: _supported(_fit(grid, found, axis), found) for axis in followed}
-    saccades = _counted(gaze, found)
+        axes |= {axis: supported_pursuit(_fit(grid, found, axis), found) for axis in followed}
+    saccades = supported_saccades(gaze, found)
     counted_s = np.empty((0, 2)) if found is None or saccades.withheld else found.spans_s
     samples = len(recording.time_s)
     return Measures(
@@ -150,50 +132,19 @@ def _saccades(gaze: Gaze, grid: Resampled | None, followed: list[int]) -> Saccad
     """
     if grid is None or not followed:
         return find_saccades(gaze)
-    rough = find_saccades(grid.gaze)
-    pursuit_deg = np.zeros_like(gaze.position_deg)
-    for axis in followed:
-        if fit := _fit(grid, rough, axis):
-            pursuit_deg[gaze.axes.index(axis)] = fit.gain * np.interp(
-                gaze.time_s - fit.latency_s, grid.path.time_s, grid.path.smooth_deg[axis]
-            )
-    return find_saccades(gaze, pursuit_deg)
+    found = find_saccades(grid.gaze)
+    for _ in range(PASSES):
+        pursuit_deg = np.zeros_like(gaze.position_deg)
+        for axis in followed:
+            if fit := _fit(grid, found, axis):
+                pursuit_deg[gaze.axes.index(axis)] = fit.gain * np.interp(
+                    gaze.time_s - fit.latency_s, grid.path.time_s, grid.path.smooth_deg[axis]
+                )
+        found = find_saccades(gaze, pursuit_deg)
+        if found.threshold_deg < CLEAN_DEG:
+            break
+    return found
 
 
 def _fit(grid: Resampled, saccades: Saccades, axis: int) -> PursuitFit | None:
     return fit_pursuit(grid.gaze_on(axis), grid.path.smooth_deg[axis], grid.smooth(saccades))
-
-
-def _withheld(reason: str) -> AxisMeasures:
-    return AxisMeasures(None, None, {"pursuit_gain": reason, "pursuit_latency_s": reason})
-
-
-def _supported(fit: PursuitFit | None, saccades: Saccades) -> AxisMeasures:
-    """Keep what the data support of a fit."""
-    if fit is None:
-        return _withheld(
-            "Too little was recorded between saccades while the target moved smoothly."
-        )
-    if saccades.threshold_deg > HIDDEN_SACCADE_LIMIT_DEG:
-        return _withheld(TOO_NOISY)
-    if fit.gain_error > GAIN_ERROR_LIMIT:
-        return _withheld("The pursuit is too brief or too uneven to have one gain.")
-    if fit.gain < LEAST_TIMED_GAIN:
-        reason = "The eye made too little smooth movement to time it."
-    elif fit.latency_error_s > LATENCY_ERROR_LIMIT_S:
-        reason = "The target's velocity changed too little to time this pursuit."
-    else:
-        return AxisMeasures(fit.gain, fit.latency_s, {})
-    return AxisMeasures(fit.gain, None, {"pursuit_latency_s": reason})
-
-
-def _counted(gaze: Gaze | None, found: Saccades | None) -> SaccadeMeasures:
-    if gaze is None or found is None or gaze.usable.sum() < LEAST_GAZE_S * gaze.rate_hz:
-        return SaccadeMeasures(withheld="There is too little usable gaze to count saccades.")
-    if gaze.rate_hz < DOUBTFUL_RATE_HZ:
-        return SaccadeMeasures(withheld="The tracker is too slow to count saccades.")
-    if found.threshold_deg > HIDDEN_SACCADE_LIMIT_DEG:
-        return SaccadeMeasures(withheld=TOO_NOISY)
-    count = len(found.spans_s)
-    median_deg = float(np.median(found.amplitudes_deg)) if count else None
-    return SaccadeMeasures(count, count * gaze.rate_hz / int(gaze.usable.sum()), median_deg)

@@ -15,8 +15,9 @@ LAGS = np.arange(-18, 37)
 USUAL_LATENCY_S = 0.1
 #: Velocity is the displacement over this many grid steps, for eye and target alike.
 BASELINE = 4
-#: Huber's constant: residuals beyond this many deviations count linearly.
-HUBER_SD = 1.345
+#: Residuals count linearly beyond this many deviations, or beyond the target's usual speed if
+#: that is more: an eye that stops for a while is no outlier, and must lower the gain.
+HUBER_SD = 2.0
 #: Residuals farther apart than this many grid steps are taken as independent.
 BLOCK = 15
 LEAST_SMOOTH_S = 0.5
@@ -33,6 +34,8 @@ class PursuitFit:
     latency_error_s: float
     #: The target's root mean square speed while the eye was smooth.
     target_speed_deg_s: float
+    #: The time that the fit rests on.
+    smooth_s: float
 
 
 def lagged_products(weights: Floats, values: Floats) -> Floats:
@@ -59,7 +62,7 @@ def fit_pursuit(gaze_deg: Floats, target_deg: Floats, smooth: Bools) -> PursuitF
     )
     steps = np.arange(len(used), dtype=float)
     weights = used.astype(float)
-    for _ in range(4):
+    for _ in range(3):
         lag = _best_lag(eye_deg_s, target_deg_s, weights)
         delayed_deg_s = np.interp(steps - lag, steps, target_deg_s)
         power = float(np.sum(weights * delayed_deg_s**2))
@@ -67,14 +70,16 @@ def fit_pursuit(gaze_deg: Floats, target_deg: Floats, smooth: Bools) -> PursuitF
             return None
         gain = float(np.sum(weights * delayed_deg_s * eye_deg_s)) / power
         residual_deg_s = eye_deg_s - gain * delayed_deg_s
-        limit_deg_s = max(HUBER_SD * SD_PER_MAD * float(middle(np.abs(residual_deg_s[used]))), 0.5)
+        spread_deg_s = SD_PER_MAD * float(middle(np.abs(residual_deg_s[used])))
+        limit_deg_s = max(HUBER_SD * spread_deg_s, np.sqrt(power / weights.sum()))
         weights = used * limit_deg_s / np.maximum(np.abs(residual_deg_s), limit_deg_s)
     gain_error = _standard_error(delayed_deg_s, residual_deg_s, weights)
     slope = gain * np.gradient(delayed_deg_s) * GRID_HZ
     inside = LAGS[0] < lag < LAGS[-1]
     latency_error_s = _standard_error(slope, residual_deg_s, weights) if inside else np.inf
     speed_deg_s = float(np.sqrt(np.mean(delayed_deg_s[used] ** 2)))
-    return PursuitFit(gain, lag / GRID_HZ, gain_error, latency_error_s, speed_deg_s)
+    smooth_s = int(used.sum()) / GRID_HZ
+    return PursuitFit(gain, lag / GRID_HZ, gain_error, latency_error_s, speed_deg_s, smooth_s)
 
 
 def _best_lag(eye_deg_s: Floats, target_deg_s: Floats, weights: Floats) -> float:

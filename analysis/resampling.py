@@ -28,7 +28,7 @@ class Resampled:
     def smooth(self, saccades: Saccades) -> Bools:
         """Return the usable samples that neither a saccade nor a jump of the target touches."""
         spans_s = saccades.disturbed_s + np.array([-self.reach_s, self.reach_s])
-        return self.gaze.usable & ~self.path.jumping & ~during(spans_s, self.path.time_s)
+        return self.gaze.usable & ~self.path.unsteady & ~during(spans_s, self.path.time_s)
 
     def track(self, saccades: Saccades) -> Track:
         """Return the track, with central differences as velocities."""

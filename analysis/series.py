@@ -1,10 +1,15 @@
 """Runs, windows and resampling of series whose last dimension is time."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats, Ints
+
+Number = TypeVar("Number", np.float64, np.int64)
 
 #: The standard deviation of a normal distribution over its median absolute deviation.
 SD_PER_MAD = 1.4826
@@ -18,7 +23,7 @@ def runs(mask: Bools) -> Ints:
     return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
-def merged(spans: Floats, within: float = 0.0) -> Floats:
+def merged(spans: NDArray[Number], within: float = 0.0) -> NDArray[Number]:
     """Return ``(k, 2)`` spans in order, joining those that are at most ``within`` apart."""
     if len(spans) == 0:
         return spans
@@ -30,7 +35,7 @@ def merged(spans: Floats, within: float = 0.0) -> Floats:
 
 def covered(spans: Ints, count: int) -> Bools:
     """Return the mask of ``count`` values that index spans cover: the inverse of ``runs``."""
-    edges = merged(np.clip(spans, 0, count).astype(float)).astype(int).ravel()
+    edges = merged(np.clip(spans, 0, count)).ravel()
     lengths = np.diff(np.concatenate(([0], edges, [count])))
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
@@ -52,10 +57,15 @@ def middle(values: Floats) -> Floats:
     return np.partition(values, half, axis=-1)[..., half]
 
 
-def running_median(values: Floats, reach: int) -> Floats:
-    """Return the median of ``(axes, n)`` values within ``reach`` samples, mirrored at the ends."""
-    padded = np.pad(values, ((0, 0), (reach, reach)), mode="reflect")
-    return np.sort(sliding_window_view(padded, 2 * reach + 1, axis=1))[..., reach]
+def running_median(values: Floats, reach: int, valid: Bools | bool = True) -> Floats:
+    """Return the median of the valid ``(axes, n)`` values within ``reach``, or zero if none is."""
+    padded = np.full((len(values), values.shape[1] + 2 * reach), np.inf)
+    np.copyto(padded[:, reach:-reach], values, where=valid)
+    ordered = np.sort(sliding_window_view(padded, 2 * reach + 1, axis=1)).reshape(len(values), -1)
+    counts = np.convolve(padded[0] < np.inf, np.ones(2 * reach + 1), "valid").astype(int)
+    starts = np.arange(len(counts)) * (2 * reach + 1)
+    lower, upper = (ordered.take(starts + k // 2, axis=1) for k in (counts - 1, counts))
+    return np.where(counts > 0, (lower + upper) / 2, 0.0)
 
 
 def interpolated(at_s: Floats, time_s: Floats, values: Floats) -> Floats:
@@ -103,6 +113,12 @@ def on_grid(grid_s: Floats, time_s: Floats, values: Floats, rate_hz: float) -> F
 
 def _integral(until_s: Floats, time_s: Floats, values: Floats) -> Floats:
     """Integrate the straight lines between the samples exactly."""
+    # Cut to the span asked for, so that a wild stamp outside it cannot swamp the running sum.
+    ends_s = until_s[[0, -1]] + np.array([-1.0, 1.0])
+    inner = slice(*np.searchsorted(time_s, ends_s + np.array([0.5, -0.5])))
+    ends = interpolated(ends_s, time_s, values)
+    time_s = np.concatenate((ends_s[:1], time_s[inner], ends_s[1:]))
+    values = np.hstack((ends[:, :1], values[:, inner], ends[:, 1:]))
     steps_s = np.diff(time_s)
     doubled = (values[:, 1:] + values[:, :-1]) * steps_s
     index = np.clip(np.searchsorted(time_s, until_s) - 1, 0, len(steps_s) - 1)

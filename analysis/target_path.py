@@ -1,11 +1,20 @@
 """The target on the grid, with its jumps told from its smooth motion."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pursuitlab.analysis.cleaning import Gaze
-from pursuitlab.analysis.series import bridged, covered, on_grid, running_median, runs
+from pursuitlab.analysis.series import (
+    bridged,
+    covered,
+    during,
+    middle,
+    on_grid,
+    running_median,
+    runs,
+)
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats
 from pursuitlab.records.recording import Target
@@ -16,6 +25,10 @@ JUMP_DEG = 0.25
 LEFT_OVER_S = 0.025
 #: The grid reaches this far beyond the gaze, since a model needs the target's past.
 LEAD_S = 10.0
+#: A straight line is a poor guess at the path across a longer hole in the log.
+HOLE_S = 0.1
+#: Pursuit has answered to a motion of the target after this time.
+ANSWER_S = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +41,11 @@ class TargetLog:
     known: Bools
     axes: list[int]
 
+    @cached_property
+    def rate_hz(self) -> float:
+        """The usual number of frames a second."""
+        return float(1 / middle(np.diff(self.time_s)))
+
 
 @dataclass(frozen=True, eq=False)
 class TargetPath:
@@ -37,7 +55,8 @@ class TargetPath:
     position_deg: Floats
     #: The path that the target would have taken without its jumps.
     smooth_deg: Floats
-    jumping: Bools
+    #: Where the target jumps, or the eye may answer to motion that the log does not hold.
+    unsteady: Bools
     known: Bools
     axes: list[int]
 
@@ -91,11 +110,8 @@ def grid_for(gaze: Gaze, span_s: Floats) -> Floats:
 
 def path_on(grid_s: Floats, log: TargetLog) -> TargetPath:
     """Return the target on a grid of two or more times."""
-    intervals_s = np.diff(log.time_s[:2000])
     position_deg = np.zeros((2, len(grid_s)))
-    position_deg[log.axes] = on_grid(
-        grid_s, log.time_s, log.position_deg, float(1 / np.median(intervals_s))
-    )
+    position_deg[log.axes] = on_grid(grid_s, log.time_s, log.position_deg, log.rate_hz)
     steps_deg = np.diff(position_deg)
     odd = (np.abs(steps_deg - running_median(steps_deg, 3)) > JUMP_DEG).any(axis=0)
     # Resampling spreads a jump over the steps beside it.
@@ -104,4 +120,13 @@ def path_on(grid_s: Floats, log: TargetLog) -> TargetPath:
     smooth_deg = np.cumsum(np.hstack((position_deg[:, :1], steps_deg)), axis=1)
     jumping = covered(jumps + np.array([0, 1]), len(grid_s))
     known = np.interp(grid_s, log.time_s, log.known) > 0.99
-    return TargetPath(grid_s, position_deg, smooth_deg, jumping, known, log.axes)
+    return TargetPath(
+        grid_s, position_deg, smooth_deg, jumping | _answers_unlogged(grid_s, log), known, log.axes
+    )
+
+
+def _answers_unlogged(grid_s: Floats, log: TargetLog) -> Bools:
+    """Return the times in and soon after a hole in the log."""
+    known_s = log.time_s[log.known]
+    holes = np.flatnonzero(np.diff(known_s) > max(HOLE_S, 3 / log.rate_hz))
+    return during(np.column_stack((known_s[holes], known_s[holes + 1] + ANSWER_S)), grid_s)
