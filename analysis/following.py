@@ -26,7 +26,7 @@ class Unfit(Enum):
     SLOW_TRACKER = f"The gaze was sampled at less than {LEAST_RATE_HZ:g} Hz."
     UNSEEN_MOTION = "The eye was not seen while the target moved."
     FROZEN_GAZE = "The gaze never changed on this axis."
-    MIRRORED = "The gaze moved against the target, as if this axis were reversed."
+    MIRRORED = "The gaze moved against the target on this axis, as if it were reversed."
     UNRELATED = "The gaze did not follow the target on this axis."
 
 

@@ -137,9 +137,8 @@ def _saccades(gaze: Gaze, grid: Resampled | None, followed: list[int]) -> Saccad
         pursuit_deg = np.zeros_like(gaze.position_deg)
         for axis in followed:
             if fit := _fit(grid, found, axis):
-                pursuit_deg[gaze.axes.index(axis)] = fit.gain * np.interp(
-                    gaze.time_s - fit.latency_s, grid.path.time_s, grid.path.smooth_deg[axis]
-                )
+                seen_deg = grid.path.smooth_at(axis, gaze.time_s - fit.latency_s)
+                pursuit_deg[gaze.axes.index(axis)] = fit.gain * seen_deg
         found = find_saccades(gaze, pursuit_deg)
         if found.threshold_deg < CLEAN_DEG:
             break

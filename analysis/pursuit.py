@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pursuitlab.analysis.series import SD_PER_MAD, middle
 from pursuitlab.analysis.track import GRID_HZ
@@ -14,7 +13,7 @@ LAGS = np.arange(-18, 37)
 #: Of the equally good latencies that a periodic target allows, the nearest to this is taken.
 USUAL_LATENCY_S = 0.1
 #: Velocity is the displacement over this many grid steps, for eye and target alike.
-BASELINE = 4
+BASELINE = 2
 #: Residuals count linearly beyond this many deviations, or beyond the target's usual speed if
 #: that is more: an eye that stops for a while is no outlier, and must lower the gain.
 HUBER_SD = 2.0
@@ -41,9 +40,7 @@ class PursuitFit:
 def lagged_products(weights: Floats, values: Floats) -> Floats:
     """Return the sum of ``weights[i] * values[i - lag]`` for each of ``LAGS``, ends held."""
     padded = np.concatenate((np.full(LAGS[-1], values[0]), values, np.full(-LAGS[0], values[-1])))
-    return np.asarray(np.einsum("ij,j->i", sliding_window_view(padded, len(weights)), weights))[
-        ::-1
-    ]
+    return np.asarray(np.correlate(padded, weights)[::-1], dtype=float)
 
 
 def fit_pursuit(gaze_deg: Floats, target_deg: Floats, smooth: Bools) -> PursuitFit | None:

@@ -83,10 +83,12 @@ def _graded(value: float, limits: tuple[float, float], reason: str) -> Iterator[
 
 
 def _following_faults(unfit: Mapping[int, Unfit | None]) -> Iterator[Fault]:
-    """Ask for a repeat only if no axis was followed: a palsy can spare one of them."""
+    """Ask for a repeat only if no axis is left, and the person's eyes cannot be the cause."""
     idle = (Unfit.NO_TARGET, Unfit.STILL_TARGET)
     moving = {axis: why for axis, why in unfit.items() if why not in idle}
-    verdict: Verdict = "doubtful" if None in moving.values() else "repeat"
+    verdict: Verdict = "doubtful" if {None, Unfit.UNRELATED} & set(moving.values()) else "repeat"
     for axis, why in moving.items():
         if why is not None:
-            yield verdict, why.value.replace("this axis", f"the {DIRECTIONS[axis]} axis")
+            alike = len(moving) > 1 and len(set(moving.values())) == 1
+            where = "either axis" if alike else f"the {DIRECTIONS[axis]} axis"
+            yield verdict, why.value.replace("this axis", where)

@@ -33,9 +33,9 @@ RINGING_S = 0.03
 #: A saccade has been under way for this long when it crosses the threshold.
 ONSET_S = 0.01
 SEEN_ACROSS_S = 0.04
-#: Pursuit that the target does not explain is the median velocity within this many grid steps,
-#: or within five lengths of the differentiator, so that blurred saccades remain a minority.
-DRIFT_REACH = 6
+#: Pursuit that the target does not explain is the median velocity within this many grid steps.
+#: A long reach keeps slow and blurred saccades out of it; a short one follows all of the pursuit.
+DRIFT_REACH, PURSUIT_REACH = 15, 6
 #: The spread is judged in blocks of this many grid steps, in this many rounds.
 NOISE_BLOCK = 90
 ROUNDS = 2
@@ -66,7 +66,9 @@ def find_saccades(gaze: Gaze, pursuit_deg: Floats | None = None) -> Saccades:
     rest_deg = gaze.position_deg if pursuit_deg is None else gaze.position_deg - pursuit_deg
     searched = _searched(gaze)
     width = _window_samples(gaze)
-    steps_deg, velocity_deg_s, spread_deg_s = _unexplained(gaze, rest_deg, searched, width)
+    blurred_reach = round(5 * width * GRID_HZ / max(gaze.rate_hz, GRID_HZ))
+    reach = max(PURSUIT_REACH if pursuit_deg is None else DRIFT_REACH, blurred_reach)
+    steps_deg, velocity_deg_s, spread_deg_s = _unexplained(gaze, rest_deg, searched, width, reach)
     floor_deg_s = COUNTED_STEP_DEG / _blur_s(gaze, width) / PEAK_SD
     counting_deg_s = np.maximum(spread_deg_s, floor_deg_s)
     threshold_deg = COUNTED_STEP_DEG * float(counting_deg_s.mean(axis=1).max()) / floor_deg_s
@@ -96,7 +98,7 @@ def _searched(gaze: Gaze) -> Bools:
 
 
 def _unexplained(
-    gaze: Gaze, rest_deg: Floats, searched: Bools, width: int
+    gaze: Gaze, rest_deg: Floats, searched: Bools, width: int, reach: int
 ) -> tuple[Floats, Floats, Floats]:
     """Return the steps and the velocity without slow drift, and that velocity's spread."""
     between_s = (gaze.time_s[1:] + gaze.time_s[:-1]) / 2
@@ -111,7 +113,7 @@ def _unexplained(
     drift_deg_s, spread_deg_s = _background(
         velocity_deg_s[:, ::stride],
         usable[::stride],
-        max(DRIFT_REACH, 5 * width // stride),
+        reach,
         start_deg_s if blur_s > BRIEFEST_S else None,
         floor_deg_s,
     )

@@ -60,6 +60,15 @@ class TargetPath:
     known: Bools
     axes: list[int]
 
+    def smooth_at(self, axis: int, time_s: Floats) -> Floats:
+        """Return the smooth path at other times. It runs on for a second beyond either end."""
+        path_deg = self.smooth_deg[axis]
+        before_deg, after_deg = (
+            path_deg[[0, -1]] + (path_deg[[0, -1]] - path_deg[[1, -2]]) * GRID_HZ
+        )
+        knots_s = np.concatenate((self.time_s[:1] - 1, self.time_s, self.time_s[-1:] + 1))
+        return np.asarray(np.interp(time_s, knots_s, np.hstack((before_deg, path_deg, after_deg))))
+
 
 def read_log(target: Target | None) -> TargetLog | None:
     """Return the usable part of a target, or None if there is none."""

@@ -2,8 +2,8 @@
 
     python benchmarks/measures.py [accuracy] [noise] [speed]
 
-The plain method takes central differences, drops samples more than 30 deg/s from the target's
-velocity and 20 ms around them, and tries each latency in steps of one sample by least squares.
+The plain method interpolates to 60 Hz, takes central differences, drops samples more than 30 deg/s
+from the target's velocity with their neighbours, and tries latencies 2 ms apart by least squares.
 """
 
 import itertools
@@ -27,30 +27,23 @@ def target_of(preset, repeats=1):
     return Target(frames_s, design(PRESETS[preset]).position_deg(26 - np.abs(frames_s % 52 - 26)))
 
 
-def least_squares(recording, eye_deg_s, smooth, step_s):
+def plain(recording):
     """Return the gain and latency on each axis, as rows."""
-    time_s, target = recording.time_s[smooth], recording.target
-    target_deg_s = np.gradient(target.position_deg, target.time_s, axis=0)
-    fits = []
+    grid_s = np.arange(recording.time_s[0], recording.time_s[-1], 1 / 60)
+    gaze_deg = Target(recording.time_s, recording.gaze_deg).at(grid_s)
+    eye_deg_s = np.gradient(gaze_deg, 1 / 60, axis=0)
+    target_deg_s = np.gradient(recording.target.at(grid_s), 1 / 60, axis=0)
+    fast = ~(np.hypot(*(eye_deg_s - target_deg_s).T) < 30)
+    smooth = np.convolve(fast, np.ones(3), "same") == 0
+    time_s, fits = grid_s[smooth], []
     for eye, axis_deg_s in zip(eye_deg_s[smooth].T, target_deg_s.T, strict=True):
         tried = []
-        for lag_s in np.arange(0, 0.3, step_s):
-            lagged = np.interp(time_s - lag_s, target.time_s, axis_deg_s)
+        for lag_s in np.arange(0, 0.3, 0.002):
+            lagged = np.interp(time_s - lag_s, grid_s, axis_deg_s)
             match, power = lagged @ eye, lagged @ lagged
             tried.append((match / np.sqrt(power), match / power, lag_s))
         fits.append(max(tried)[1:])
     return np.array(fits)
-
-
-def plain(recording):
-    time_s = recording.time_s
-    eye_deg_s = np.gradient(recording.gaze_deg, time_s, axis=0)
-    slip_deg_s = eye_deg_s - np.gradient(recording.target.at(time_s), time_s, axis=0)
-    fast = ~(np.hypot(*slip_deg_s.T) < 30)
-    smooth = np.convolve(fast, np.ones(2 * round(0.02 * recording.rate_hz) + 1), "same") == 0
-    if not smooth.any():
-        return np.full((2, 2), np.nan)
-    return least_squares(recording, eye_deg_s, smooth, 1 / recording.rate_hz)
 
 
 def ours(recording):
@@ -59,16 +52,14 @@ def ours(recording):
 
 
 def errors(preset, seeds, **settings):
-    """Return the errors of ours, the plain method and the true velocity: (3, axes, 2)."""
+    """Return the errors of ours and of the plain method, as (2, axes, 2)."""
     target, rows = target_of(preset), []
     for index, (profile, seed) in enumerate(itertools.product(PROFILES, range(seeds))):
         gain = 0.5 + 0.1 * (seed % 6)
         eye = EyeSettings(profile=profile, seed=FIRST_SEED + index, pursuit_gain=gain, **settings)
         simulation = simulate(target, eye)
         recording, truth = simulation.recording, simulation.truth
-        every = slice(None, None, max(1, round(eye.rate_hz / 60)))
-        ideal = least_squares(recording, truth.smooth_velocity_deg_s, every, 0.001)
-        fits = np.array([ours(recording), plain(recording), ideal])
+        fits = np.array([ours(recording), plain(recording)])
         rows.append(fits - [gain, truth.parameters.pursuit_latency_s])
     return np.concatenate(rows, axis=1) * [1, 1000]
 
@@ -84,17 +75,16 @@ def error_table(cases, seeds):
     print(f"\nBias / worst error over {6 * seeds} axes a row\n")
     print(
         "| Hz | Noise per eye | Stimulus | Gain | Latency, ms | Over 10 ms | Gains withheld "
-        "| Plain gain | Plain latency, ms | True velocity's latency, ms |"
+        "| Plain gain | Plain latency, ms |"
     )
-    print("|---" * 10 + "|")
+    print("|---" * 9 + "|")
     for (rate_hz, noise_deg), preset in itertools.product(cases, PRESETS):
-        our, other, ideal = errors(preset, seeds, rate_hz=rate_hz, noise_deg=noise_deg)
+        our, other = errors(preset, seeds, rate_hz=rate_hz, noise_deg=noise_deg)
         print(
             f"| {rate_hz} | {f'{noise_deg}°' if noise_deg else 'profile'} | {preset} "
             f"| {bias_and_worst(our[:, 0], 3)} | {bias_and_worst(our[:, 1], 1)} "
             f"| {(np.abs(our[:, 1]) > 10).sum()} | {np.isnan(our[:, 0]).sum()} "
-            f"| {bias_and_worst(other[:, 0], 3)} | {bias_and_worst(other[:, 1], 1)} "
-            f"| {bias_and_worst(ideal[:, 1], 1)} |"
+            f"| {bias_and_worst(other[:, 0], 3)} | {bias_and_worst(other[:, 1], 1)} |"
         )
 
 
@@ -117,8 +107,8 @@ def speed():
 
 
 TABLES = {
-    "accuracy": lambda: error_table([(60, None), (600, None)], seeds=30),
-    "noise": lambda: error_table([(60, 0.3), (60, 0.42), (600, 0.42), (30, None), (30, 0.3)], 6),
+    "accuracy": lambda: error_table([(60, None), (600, None)], seeds=60),
+    "noise": lambda: error_table([(60, 0.3), (60, 0.42), (600, 0.42), (30, None), (30, 0.3)], 12),
     "speed": speed,
 }
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from closed_form_eye import between, recording_of, wavy_deg
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pursuitlab.analysis.measures import measure
@@ -135,7 +135,8 @@ def test_gaze_that_does_not_follow_gives_no_gain(gaze_at, words):
     measures = measure(replace(recording, eyes_deg={"gaze": gaze_at(recording.time_s)}))
     assert words in measures.unfit_reason(0)
     assert measures.axes["x"].pursuit_gain is None
-    assert measures.quality.verdict == "repeat"
+    # An eye that fails to follow may be the patient's own, which a repeat would not cure.
+    assert measures.quality.verdict == ("doubtful" if words == "not follow" else "repeat")
 
 
 def test_one_axis_that_is_not_followed_is_only_doubtful():
@@ -175,6 +176,7 @@ def odd_recordings(draw):
     return Recording("odd", time_s, eyes_deg, target, late_frames=draw(st.none() | st.just(3)))
 
 
+@settings(max_examples=200)
 @given(odd_recordings())
 def test_any_recording_gives_strict_json_with_a_reason_for_each_null(recording):
     measures = measure(recording)
