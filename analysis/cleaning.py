@@ -4,28 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pursuitlab.analysis.artefacts import held, leaps, spikes, white_noise_deg
+from pursuitlab.analysis.eyes import mean_gaze
 from pursuitlab.analysis.series import (
-    SD_PER_MAD,
     bridged,
     covered,
     during,
     holds_any,
-    interpolated,
     merged,
-    middle,
     runs,
 )
 from pursuitlab.records.arrays import Bools, Floats, Ints
-from pursuitlab.records.recording import Recording, mean_of_eyes
+from pursuitlab.records.recording import Recording
 
-#: No screen reaches farther from its centre.
-OFF_SCREEN_DEG = 60.0
-#: Gaze that leaves by this much and is back within two samples is no eye movement.
-SPIKE_DEG = 2.0
-#: So is gaze that leaps this far, at a speed beyond any saccade's, and soon leaps back.
-LEAP_DEG, LEAP_DEG_S, LEAP_BACK_S = 10.0, 1000.0, 0.5
-#: A tracker that repeats one value for this long has lost the eye.
-FROZEN_S = 0.3
 #: Stamps rounded to 1 ms make intervals this much too long with no sample missing.
 ROUNDING_S = 0.001
 #: A loss of this length is taken for a blink.
@@ -48,6 +39,8 @@ class Gaze:
     rate_hz: float
     #: The standard deviation of one sample on one axis.
     noise_deg: float
+    #: The standard deviation of the offset between two eyes.
+    disagreement_deg: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +63,12 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     if len(recording.time_s) < 2:
         return None, Losses(np.empty((0, 2)), np.empty((0, 2)), 1.0)
     rate_hz = recording.rate_hz
-    axes, position_deg = _mean_gaze(recording)
+    axes, position_deg, disagreement_deg = mean_gaze(recording)
     valid = np.asarray(np.isfinite(position_deg).all(axis=0) & bool(axes))
-    position_deg = bridged(recording.time_s, position_deg, valid)
-    frozen, noise_deg = _frozen_and_noise(position_deg, valid, rate_hz)
+    noise_deg = white_noise_deg(position_deg, valid)
+    position_deg = bridged(recording.time_s, position_deg, valid & ~held(position_deg, rate_hz))
     hidden = ~valid
-    valid &= ~_spikes(position_deg, noise_deg) & ~_leaps(position_deg, rate_hz)
-    if recording.origin != "pointer":
-        valid &= ~frozen
+    valid &= ~spikes(position_deg, noise_deg) & ~leaps(position_deg, rate_hz)
     holes = _holes(recording.time_s, rate_hz)
     # One lost sample at each end of a hole stands for all of it, however long it is.
     rims_s = np.column_stack((recording.time_s[holes - 1], recording.time_s[holes]))
@@ -89,85 +80,7 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     if usable.sum() < 2:
         return None, losses
     position_deg = bridged(time_s, np.insert(position_deg, rows, 0.0, axis=1), valid & usable)
-    return Gaze(time_s, position_deg, usable, axes, rate_hz, noise_deg), losses
-
-
-def _mean_gaze(recording: Recording) -> tuple[list[int], Floats]:
-    """Return the axes that were recorded, and the mean of the eyes on them."""
-    eyes_deg = [
-        np.where((np.abs(eye_deg) < OFF_SCREEN_DEG), eye_deg, np.nan)
-        for eye_deg in recording.eyes_deg.values()
-    ]
-    mean_deg = np.ascontiguousarray(mean_of_eyes(eyes_deg, len(recording.time_s)).T)
-    if len(eyes_deg) == 2:
-        for axis, axis_deg in enumerate(mean_deg):
-            _restore_offset(axis_deg, eyes_deg[0][:, axis], eyes_deg[1][:, axis], recording)
-    counts = np.isfinite(mean_deg).sum(axis=1)
-    axes = np.flatnonzero(counts > counts.max() / 2).tolist()
-    return axes, mean_deg[axes]
-
-
-def _restore_offset(mean_deg: Floats, one_deg: Floats, other_deg: Floats, trial: Recording) -> None:
-    """Move a lone eye to where the mean would be, so that losing the other makes no step."""
-    has_one, has_other = np.isfinite(one_deg), np.isfinite(other_deg)
-    both, alone = np.flatnonzero(has_one & has_other), np.flatnonzero(has_one ^ has_other)
-    if len(both) == 0 or len(alone) == 0:
-        return
-    # Medians over a quarter of a second ignore the lid's artefact beside the loss.
-    size = int(np.clip(trial.rate_hz / 4, 1, len(both)))
-    blocks = both[: len(both) // size * size].reshape(-1, size)
-    halves_deg = middle(other_deg[blocks] - one_deg[blocks])[None] / 2
-    half_deg = interpolated(trial.time_s[alone], trial.time_s[blocks[:, size // 2]], halves_deg)[0]
-    mean_deg[alone] += np.where(has_one[alone], half_deg, -half_deg)
-
-
-def _frozen_and_noise(position_deg: Floats, valid: Bools, rate_hz: float) -> tuple[Bools, float]:
-    """Find where a tracker that is otherwise noisy repeats one value."""
-    repeats = runs((position_deg[:, 1:] == position_deg[:, :-1]).all(axis=0) & valid[1:])
-    long = repeats[:, 1] - repeats[:, 0] > FROZEN_S * rate_hz
-    frozen = covered(repeats[long] + 1, len(valid))
-    live = valid & ~frozen
-    noise_deg = _noise_deg(position_deg, live)
-    if not frozen.any() or (noise_deg > 0.01 and live.sum() > valid.sum() / 4):
-        return frozen, noise_deg
-    return np.zeros_like(frozen), _noise_deg(position_deg, valid)
-
-
-def _noise_deg(position_deg: Floats, valid: Bools) -> float:
-    """Estimate white noise from third differences, in which pursuit all but cancels."""
-    starts = np.flatnonzero(valid[3:] & valid[2:-1] & valid[1:-2] & valid[:-3])
-    if len(starts) == 0:
-        return 0.0
-    starts = starts[:: len(starts) // 4000 + 1]
-    first, second, third, fourth = (position_deg.take(starts + k, axis=1) for k in range(4))
-    axes_deg = SD_PER_MAD * middle(np.abs(fourth - first + 3 * (second - third))) / np.sqrt(20)
-    return float(np.sqrt(np.mean(axes_deg**2)))
-
-
-def _spikes(position_deg: Floats, noise_deg: float) -> Bools:
-    """Find samples far from the median of five, which follows a saccade exactly."""
-    count, limit_deg = position_deg.shape[1], SPIKE_DEG + 6 * noise_deg
-    steps = np.flatnonzero((np.abs(np.diff(position_deg)) > limit_deg).any(axis=0))
-    suspects = np.union1d(steps, steps + 1)
-    around = np.clip(suspects - 2, 0, max(count - 5, 0))[:, None] + np.arange(min(count, 5))
-    away_deg = np.abs(position_deg[:, suspects] - middle(position_deg[:, around]))
-    spikes = np.zeros(count, dtype=bool)
-    spikes[suspects] = (away_deg > limit_deg).any(axis=0)
-    return spikes
-
-
-def _leaps(position_deg: Floats, rate_hz: float) -> Bools:
-    """Find stretches in which the tracker reports another place, such as the screen's corner."""
-    steps_deg = np.diff(position_deg)
-    sizes_deg = np.abs(steps_deg).max(axis=0, initial=0.0)
-    leaps = np.flatnonzero(sizes_deg > max(LEAP_DEG, LEAP_DEG_S / rate_hz))
-    out, back = leaps[:-1], leaps[1:]
-    missed_deg = np.abs(steps_deg[:, out] + steps_deg[:, back]).max(axis=0, initial=0.0)
-    returns = (missed_deg < sizes_deg[out] / 2) & (back - out < LEAP_BACK_S * rate_hz)
-    # In a chain of leaps, every second stretch is the eye again.
-    order = np.arange(len(returns))
-    returns &= (order - np.maximum.accumulate(np.where(returns, -1, order))) % 2 == 1
-    return covered(np.column_stack((out, back))[returns] + 1, position_deg.shape[1])
+    return Gaze(time_s, position_deg, usable, axes, rate_hz, noise_deg, disagreement_deg), losses
 
 
 def _holes(time_s: Floats, rate_hz: float) -> Ints:

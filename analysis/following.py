@@ -12,8 +12,8 @@ LEAST_GAZE_S = 1.5
 LEAST_RATE_HZ = 20.0
 #: A target with a smaller standard deviation is still.
 STILL_DEG = 0.1
-#: An eye that covers a smaller share of the target's motion does not follow it.
-LEAST_POSITION_GAIN = 0.1
+#: Gaze that covers less of the target's motion does not follow it, and more is wrongly scaled.
+LEAST_POSITION_GAIN, MOST_POSITION_GAIN = 0.1, 2.0
 
 
 class Unfit(Enum):
@@ -27,6 +27,7 @@ class Unfit(Enum):
     UNSEEN_MOTION = "The eye was not seen while the target moved."
     FROZEN_GAZE = "The gaze never changed on this axis."
     MIRRORED = "The gaze moved against the target on this axis, as if it were reversed."
+    OVERSCALED = "The gaze moved over twice as far as the target on this axis: check its scale."
     UNRELATED = "The gaze did not follow the target on this axis."
 
 
@@ -54,7 +55,7 @@ def why_unfit(gaze_deg: Floats, target_deg: Floats, seen: Bools) -> Unfit | None
         return Unfit.MIRRORED
     if correlation[best] < chance or covariance[best] < LEAST_POSITION_GAIN * variance[best]:
         return Unfit.UNRELATED
-    return None
+    return Unfit.OVERSCALED if covariance[best] > MOST_POSITION_GAIN * variance[best] else None
 
 
 def _chance_correlation(target_deg: Floats, count: int) -> float:

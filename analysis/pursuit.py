@@ -29,8 +29,9 @@ class PursuitFit:
     gain: float
     latency_s: float
     gain_error: float
-    #: Infinite if the best latency is at the end of those tried.
     latency_error_s: float
+    #: Whether the best latency lies inside those tried.
+    inside: bool
     #: The target's root mean square speed while the eye was smooth.
     target_speed_deg_s: float
     #: The time that the fit rests on.
@@ -73,10 +74,12 @@ def fit_pursuit(gaze_deg: Floats, target_deg: Floats, smooth: Bools) -> PursuitF
     gain_error = _standard_error(delayed_deg_s, residual_deg_s, weights)
     slope = gain * np.gradient(delayed_deg_s) * GRID_HZ
     inside = LAGS[0] < lag < LAGS[-1]
-    latency_error_s = _standard_error(slope, residual_deg_s, weights) if inside else np.inf
+    latency_error_s = _standard_error(slope, residual_deg_s, weights)
     speed_deg_s = float(np.sqrt(np.mean(delayed_deg_s[used] ** 2)))
     smooth_s = int(used.sum()) / GRID_HZ
-    return PursuitFit(gain, lag / GRID_HZ, gain_error, latency_error_s, speed_deg_s, smooth_s)
+    return PursuitFit(
+        gain, lag / GRID_HZ, gain_error, latency_error_s, inside, speed_deg_s, smooth_s
+    )
 
 
 def _best_lag(eye_deg_s: Floats, target_deg_s: Floats, weights: Floats) -> float:

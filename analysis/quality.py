@@ -17,6 +17,7 @@ GAP_LIMITS_S = (2.0, 8.0)
 NOISE_LIMITS_DEG = (0.35, 1.0)
 LATE_FRAME_LIMITS = (0.05, 0.25)
 DOUBTFUL_RATE_HZ = 48.0
+DOUBTFUL_DISAGREEMENT_DEG = 1.5
 DIRECTIONS = ("horizontal", "vertical")
 
 
@@ -71,6 +72,8 @@ def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -
     yield from _graded(gaze.noise_deg, NOISE_LIMITS_DEG, noisy)
     if not (gaze.position_deg != gaze.position_deg[:, :1]).any():
         yield "repeat", "The gaze never changed, so the tracker may have frozen."
+    if gaze.disagreement_deg > DOUBTFUL_DISAGREEMENT_DEG:
+        yield "doubtful", "The two eyes did not move together, so their mean describes neither."
     if recording.late_frames and recording.target is not None:
         share = recording.late_frames / max(len(recording.target.time_s), recording.late_frames)
         late = f"The target moved unevenly: {share:.0%} of its frames were late."

@@ -60,6 +60,8 @@ def supported_pursuit(fit: PursuitFit | None, saccades: Saccades) -> AxisMeasure
         return withheld_axis(TOO_NOISY)
     if fit.gain_error > GAIN_ERROR_LIMIT:
         return withheld_axis("The pursuit is too brief or too uneven to have one gain.")
+    if fit.gain >= LEAST_TIMED_GAIN and not fit.inside:
+        return withheld_axis("The eye led or lagged by more than pursuit can: check the clocks.")
     if fit.gain < LEAST_TIMED_GAIN or fit.smooth_s < LEAST_TIMED_S:
         reason = "There is too little smooth pursuit to time it."
     elif fit.latency_error_s > LATENCY_ERROR_LIMIT_S:

@@ -94,12 +94,45 @@ def test_outliers_are_lost_samples():
     assert np.nanmax(np.abs(measures.track.gaze_deg)) < 8
 
 
-def test_a_tracker_that_holds_its_last_value_has_lost_the_eye():
+@pytest.mark.parametrize("count", [45, 1200, 4200])
+def test_a_tracker_that_holds_its_last_value_has_lost_the_eye(count):
     recording = recording_of()
-    recording.eyes_deg["gaze"][3000:4200] = recording.eyes_deg["gaze"][2999]
+    recording.eyes_deg["gaze"][1000 : 1000 + count] = recording.eyes_deg["gaze"][999]
     measures = measure(recording)
-    assert measures.quality.data_loss == pytest.approx(0.2)
+    assert measures.quality.data_loss == pytest.approx(count / 6000)
     assert_unharmed(measures)
+
+
+def test_an_eye_at_rest_without_noise_is_not_frozen():
+    recording = recording_of(noise_deg=0, path=lambda time_s: wavy_deg(np.clip(time_s, 2, 18)))
+    assert measure(recording).quality.data_loss == 0
+
+
+@pytest.mark.parametrize("start", [1, 1000])
+def test_one_frozen_eye_leaves_the_other(start):
+    recording = recording_of(eyes=("left", "right"))
+    recording.eyes_deg["left"][start:] = recording.eyes_deg["left"][start - 1]
+    assert_unharmed(measure(recording))
+
+
+def test_eyes_that_disagree_are_doubtful():
+    recording = recording_of(eyes=("left", "right"))
+    recording.eyes_deg["left"][:] *= 0.1
+    quality = measure(recording).quality
+    assert quality.verdict == "doubtful"
+    assert "two eyes" in quality.reason
+
+
+def test_gaze_polled_faster_than_it_arrives_is_no_train_of_saccades():
+    recording = recording_of(rate_hz=240)
+    polled_deg = np.repeat(recording.eyes_deg["gaze"][::4], 4, axis=0)
+    measures = measure(replace(recording, eyes_deg={"gaze": polled_deg}))
+    assert measures.saccades.count == pytest.approx(50, abs=2)
+    assert_unharmed(measures)
+
+
+def test_a_lag_beyond_any_pursuit_gives_no_gain():
+    assert "clocks" in measure(recording_of(latency_s=0.7)).axes["x"].withheld["pursuit_gain"]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +161,7 @@ def test_verdicts(changes, verdict, words):
         (lambda time_s: np.random.default_rng(0).normal(0, 0.1, (len(time_s), 2)), "not follow"),
         (lambda time_s: wavy_deg(1.37 * time_s), "not follow"),
         (lambda time_s: -wavy_deg(time_s - 0.1), "reversed"),
+        (lambda time_s: 3 * wavy_deg(time_s - 0.1), "scale"),
     ],
 )
 def test_gaze_that_does_not_follow_gives_no_gain(gaze_at, words):
