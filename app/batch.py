@@ -28,8 +28,7 @@ def run_jobs(jobs: Sequence[Job]) -> Iterator[Progress]:
 
 def _in_workers(jobs: Sequence[Job]) -> Iterator[Progress]:
     with closing(Pool()) as pool:
-        for job in jobs:
-            pool.submit(job)
+        pool.submit(*jobs)
         outcomes: dict[Job, list[Progress]] = {job: [] for job in jobs}
         for job in jobs:
             while not outcomes[job]:

@@ -9,7 +9,9 @@ from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.result import Result
 from pursuitlab.records.screen import Screen
+from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import open_source, read_recordings
+from pursuitlab.records.study import Study
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,13 @@ class Progress:
     def done(self) -> bool:
         """Whether this is the job's last word."""
         return self.result is None or bool(self.result.summary["finished"])
+
+
+def stored_job(study: Study, trial: int) -> Job:
+    """Return the job that brings a trial's result up to date, keeping its settings."""
+    summary = study.summary(trial) or {}
+    settings = parse_settings(AnalysisSettings, summary.get("settings", {}), f"trial {trial}")
+    return Job(study.path, trial, settings, jointly=bool(summary.get("jointly")))
 
 
 def run_job(job: Job) -> Iterator[Progress]:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 
-from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.app.failures import explain
-from pursuitlab.app.jobs import Job, Progress
+from pursuitlab.app.jobs import Job, Progress, stored_job
 from pursuitlab.app.live.acquisition import Acquisition
 from pursuitlab.app.live.child import Child
 from pursuitlab.app.live.plan import Plan
@@ -20,7 +19,6 @@ from pursuitlab.app.live.session import Session, SessionState
 from pursuitlab.app.pool import Pool
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
 
 STEP_INTERVAL_S = 0.01
@@ -31,6 +29,8 @@ class TrialSaved:
     """A trial has ended and is in the study."""
 
     trial: int
+    step: int
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,6 @@ class Notice:
     """Something went wrong that the user should hear of."""
 
     text: str
-
-
-def stored_job(study: Study, trial: int, *, stepwise: bool = False) -> Job:
-    """Return the job that brings a trial's result up to date, keeping its settings."""
-    summary = study.summary(trial) or {}
-    settings = parse_settings(AnalysisSettings, summary.get("settings", {}), f"trial {trial}")
-    return Job(study.path, trial, settings, stepwise=stepwise)
 
 
 class Lab:
@@ -86,9 +79,9 @@ class Lab:
         """Tell the session to ``start``, ``pause``, ``repeat``, ``skip`` or ``stop``."""
         self.post(lambda: self.session and getattr(self.session, name)())
 
-    def analyse(self, job: Job) -> None:
-        """Queue a job. A stepwise one has someone watching, and goes first."""
-        self.post(lambda: self.pool.submit(job, urgent=job.stepwise))
+    def analyse(self, *jobs: Job) -> None:
+        """Queue jobs."""
+        self.post(lambda: self.pool.submit(*jobs))
 
     def use_study(self, study: Study) -> None:
         """Close the open study and take over another. No session may be active."""
@@ -138,10 +131,11 @@ class Lab:
         if previous:
             previous.close()
 
-    def _on_saved(self, trial: int) -> None:
+    def _on_saved(self, trial: int, step: int) -> None:
         assert self.study is not None
-        self.news.put(TrialSaved(trial))
-        self.pool.submit(Job(self.study.path, trial, stepwise=True), urgent=True)
+        assert self.session is not None
+        self.news.put(TrialSaved(trial, step, len(self.session.state.plan.steps)))
+        self.pool.submit(Job(self.study.path, trial, stepwise=True))
         self._to_judge_again.append(trial)
 
     def _step_session(self) -> None:

@@ -52,12 +52,17 @@ class Pool:
         """How many jobs wait or run."""
         return len(self._queue) + sum(worker.job is not None for worker in self._workers)
 
-    def submit(self, job: Job, *, urgent: bool = False) -> None:
-        """Queue a job. An urgent one goes first, unless the same job is already running."""
-        if not urgent:
-            self._queue.append(job)
-        elif all(worker.job != job for worker in self._workers):
-            self._queue = deque([job, *(other for other in self._queue if other != job)])
+    def submit(self, *jobs: Job) -> None:
+        """Queue jobs. A stepwise one has someone watching: it goes first, and supersedes."""
+        for job in jobs:
+            if not job.stepwise:
+                self._queue.append(job)
+                continue
+            # An earlier job for the same trial would run later, and overwrite this one's result.
+            trial = job.source, job.trial
+            self._queue = deque(j for j in self._queue if (j.source, j.trial) != trial)
+            if all(worker.job != job for worker in self._workers):
+                self._queue.appendleft(job)
 
     def cancel(self) -> None:
         """Drop the waiting jobs that nobody is watching."""

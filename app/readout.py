@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from pursuitlab.analysis.settings import MODEL_LABELS
+
 Summary: TypeAlias = Mapping[str, Any]
 
 AXIS_NAMES = {"x": "Horizontal", "y": "Vertical"}
@@ -126,3 +128,41 @@ def _scope(summary: Summary, labels_by_axis: Mapping[str, list[str]]) -> str:
     if len(labels_by_axis) < len(summary["axes"]):
         scope += f" ({AXIS_NAMES[next(iter(labels_by_axis))].lower()})"
     return scope
+
+
+def parameter_tables(summary: Summary) -> dict[str, list[list[str]]]:
+    """Return, for each fitted model, rows of a parameter's name and its value on each axis."""
+    tables = {}
+    for name, title in MODEL_LABELS.items():
+        fits = [found.get("models", {}).get(name, {}) for found in summary["axes"].values()]
+        values = [_values_of(fit) for fit in fits]
+        keys = dict.fromkeys(key for of_axis in values for key in of_axis)
+        tables[title] = [[key, *(of_axis.get(key, WITHHELD) for of_axis in values)] for key in keys]
+    coupling = summary.get("coupling") or {}
+    tables["Both axes together"] = (
+        [
+            [
+                "gain from the other axis",
+                *(
+                    _estimate(coupling[key], coupling["intervals"].get(key))
+                    for key in ("x_from_y", "y_from_x")
+                ),
+            ]
+        ]
+        if coupling.get("x_from_y") is not None
+        else []
+    )
+    return {title: rows for title, rows in tables.items() if rows}
+
+
+def _values_of(fit: Summary) -> dict[str, str]:
+    numbers = {**fit.get("parameters", {}), **fit.get("details", {})}
+    return {
+        key: value if isinstance(value, str) else _estimate(value, fit["intervals"].get(key))
+        for key, value in numbers.items()
+        if isinstance(value, str | int | float) and not isinstance(value, bool)
+    }
+
+
+def _estimate(value: float, interval: list[float] | None) -> str:
+    return f"{value:.4g}" + (f"  ({interval[0]:.3g} to {interval[1]:.3g})" if interval else "")

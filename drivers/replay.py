@@ -3,14 +3,15 @@
 import math
 import statistics
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from pursuitlab.drivers.interface import Driver, Surroundings
 from pursuitlab.drivers.ring import RingReader
 from pursuitlab.records.arrays import Records
-from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.screen import Screen
@@ -25,7 +26,7 @@ _ANY_SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, d
 class ReplaySettings(Settings):
     """The file and, if it is in pixels or centimetres, the screen that it was recorded on."""
 
-    file: Path = Field(title="Recording file")
+    file: Annotated[Path, AfterValidator(Path.absolute)] = Field(title="Recording file")
     width_cm: float | None = Field(default=None, gt=0, title="Its screen's width (cm)")
     height_cm: float | None = Field(default=None, gt=0, title="Its screen's height (cm)")
     width_px: int | None = Field(default=None, gt=0, title="Its screen's width (pixels)")
@@ -145,7 +146,7 @@ class _Playback:
 
 def _read(file: Path, screen: Screen | None) -> list[Recording]:
     # The reader's libraries are slow to import, and the other trackers do not need them.
-    from pursuitlab.records.table import GeometryNeededError, read_table
+    from pursuitlab.records.table import read_table
 
     try:
         return read_table(file, screen)

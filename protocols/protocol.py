@@ -72,6 +72,10 @@ class Protocol(Settings):
         lead_in_s = self.fixation_s + (0 if self.wait_for_key else self.rest_s)
         return sum(t.repeats * (lead_in_s + t.stimulus.duration_s) for t in self.trial)
 
+    def with_field(self, field_deg: float) -> "Protocol":
+        """Return this protocol in a field of another width."""
+        return parse_settings(Protocol, self.model_dump() | {"field_deg": field_deg}, self.name)
+
     def steps(self) -> list[Step]:
         """Return the trials in rounds, each table once a round: people learn a repeated path."""
         stimuli = {

@@ -16,9 +16,9 @@ class Subject(Settings):
     """A person, known by a code and never by name."""
 
     code: str = Field(title="Code", max_length=200)
-    birth_year: int | None = Field(None, title="Birth year", ge=1900)
-    sex: Literal["female", "male", "other"] | None = Field(None, title="Sex")
-    group: str | None = Field(None, title="Group", max_length=200)
+    birth_year: int | None = Field(default=None, title="Birth year", ge=1900)
+    sex: Literal["female", "male", "other"] | None = Field(default=None, title="Sex")
+    group: str | None = Field(default=None, title="Group", max_length=200)
 
     @field_validator("code")
     @classmethod
@@ -60,6 +60,7 @@ class TrialStart:
     stimulus_identity: str
     latency_s: float | None
     conditions: Mapping[str, Any]
+    calibration: int | None = None
 
 
 @dataclass(frozen=True)

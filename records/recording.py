@@ -1,6 +1,6 @@
 """One trial's gaze and target, wherever they came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -48,6 +48,10 @@ class Recording:
     eyes_deg: Mapping[str, Floats]
     target: Target | None = None
     pupils_mm: Mapping[str, Floats] = field(default_factory=dict)
+    #: Each eye's ``(samples, 3)`` position from the screen's centre: right, up and outwards.
+    eye_positions_mm: Mapping[str, Floats] = field(default_factory=dict)
+    #: What the recording software logged, as times and texts.
+    messages: Sequence[tuple[float, str]] = ()
     trial: str | None = None
     subject: str | None = None
     origin: Origin = "measured"

@@ -5,7 +5,10 @@ import numpy as np
 from pursuitlab.records.arrays import Records
 
 #: One tracker sample. A device fills ``left_deg`` and ``right_deg`` or, if it does not tell the
-#: eyes apart, ``gaze_deg``. Whatever it lost or lacks is NaN.
+#: eyes apart, ``gaze_deg``. Whatever it lost or lacks is NaN. An eye's position runs right, up
+#: and towards the subject, from the screen's centre. ``head_in_box`` places the head in the space
+#: that the tracker sees, along the same axes, from 0 to 1. An EOG amplifier fills only ``eog_uv``,
+#: horizontal and vertical, as it measured them.
 GAZE = np.dtype(
     [
         ("time_s", "<f8"),
@@ -15,6 +18,10 @@ GAZE = np.dtype(
         ("right_deg", "<f4", 2),
         ("left_pupil_mm", "<f4"),
         ("right_pupil_mm", "<f4"),
+        ("left_eye_mm", "<f4", 3),
+        ("right_eye_mm", "<f4", 3),
+        ("head_in_box", "<f4", 3),
+        ("eog_uv", "<f8", 2),
     ]
 )
 

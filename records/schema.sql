@@ -15,6 +15,15 @@ CREATE TABLE visits (
 );
 CREATE INDEX visits_of_subject ON visits (subject);
 
+CREATE TABLE calibrations (
+    id INTEGER PRIMARY KEY,
+    visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
+    recorded_at TEXT NOT NULL,
+    model TEXT NOT NULL,
+    validation TEXT NOT NULL,
+    override TEXT
+);
+
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
     visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
@@ -38,6 +47,7 @@ CREATE TABLE trials (
     stimulus_identity TEXT NOT NULL,
     exposure INTEGER NOT NULL,
     latency_s REAL,
+    calibration INTEGER REFERENCES calibrations,
     conditions TEXT NOT NULL,
     version TEXT NOT NULL
 );

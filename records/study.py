@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pursuitlab.records.arrays import Records
+from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.database import Database, StorageError
 from pursuitlab.records.entries import Run, Subject, TrialEntry, TrialStart
 from pursuitlab.records.errors import PursuitLabError
@@ -82,7 +83,8 @@ class Study:
             connection.execute("INSERT OR IGNORE INTO subjects (code) VALUES (?)", [code])
             return _new_id(
                 connection,
-                "INSERT INTO visits (subject, started_at) SELECT id, ? FROM subjects WHERE code = ?",
+                """INSERT INTO visits (subject, started_at)
+                   SELECT id, ? FROM subjects WHERE code = ?""",
                 [_timestamp(), code],
             )
 
@@ -112,13 +114,22 @@ class Study:
         """Store where a run stands."""
         self._change("UPDATE runs SET remaining_steps = ? WHERE id = ?", [json.dumps(steps), run])
 
+    def add_calibration(
+        self, visit: int, model: Calibration, validation: Mapping[str, Any], override: str | None
+    ) -> int:
+        """Store a calibration, with the operator's reason if it is used without having passed."""
+        return self._change(
+            "INSERT INTO calibrations VALUES (NULL, ?, ?, ?, ?, ?)",
+            [visit, _timestamp(), model.model_dump_json(), json.dumps(validation), override],
+        )
+
     def start_trial(self, start: TrialStart) -> int:
         """Add a trial, which counts as interrupted until it is ended."""
         return self._change(
             f"""INSERT INTO trials (run, step, started_at, origin, label, stimulus_identity,
-                                    latency_s, conditions, version, exposure)
+                                    latency_s, calibration, conditions, version, exposure)
                 SELECT :run, :step, :now, :origin, :label, :stimulus_identity,
-                       :latency_s, :conditions, :version, 1 + count(*)
+                       :latency_s, :calibration, :conditions, :version, 1 + count(*)
                 FROM {_TRIALS} WHERE stimulus_identity = :stimulus_identity AND origin = :origin
                 AND subject = (SELECT subject FROM visits JOIN runs ON visits.id = visit
                                WHERE runs.id = :run)""",
@@ -194,18 +205,26 @@ class Study:
     def recording(self, trial: int) -> Recording:
         """Return a trial from the first to the last frame of its movement, timed from 0."""
         entry = self.entry(trial)
-        [(latency_s,)] = self._select("SELECT latency_s FROM trials WHERE id = ?", [trial])
+        [(latency_s, model)] = self._select(
+            """SELECT latency_s, model FROM trials
+               LEFT JOIN calibrations ON calibrations.id = calibration WHERE trials.id = ?""",
+            [trial],
+        )
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
         start_s, end_s = (onset_s(frames), frames["time_s"][-1]) if len(frames) else (0.0, -np.inf)
+        seen = eyes_of(gaze)
+        if model is not None:
+            seen = Calibration.model_validate_json(model).eyes_deg(gaze, target_of(frames, 0.0))
         # A replayed file sends its own samples and no others, so none of them is surplus.
-        if entry.origin != "replayed":
-            gaze = gaze[(gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s)]
-        frames = frames[frames["stimulus_time_s"] >= 0]
+        kept = (gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s) | (
+            entry.origin == "replayed"
+        )
+        gaze, frames = gaze[kept], frames[frames["stimulus_time_s"] >= 0]
         pupils_mm = {eye: gaze[f"{eye}_pupil_mm"].astype(float) for eye in ("left", "right")}
         return Recording(
             source=str(self.path),
             time_s=np.asarray(gaze["time_s"] - start_s),
-            eyes_deg=eyes_of(gaze),
+            eyes_deg={eye: eye_deg[kept] for eye, eye_deg in seen.items()},
             target=target_of(frames, start_s) if len(frames) else None,
             pupils_mm={eye: mm for eye, mm in pupils_mm.items() if np.isfinite(mm).any()},
             trial=str(trial),

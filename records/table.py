@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
-from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.recording import AXES, Recording, Target
 from pursuitlab.records.samples import EYES
 from pursuitlab.records.screen import Screen, cm_to_deg
@@ -22,10 +22,6 @@ _UNITS = {"time": ("s", "ms")} | {
     f"{point}_{axis}": ("deg", "cm", "px") for point in _POINTS for axis in AXES
 }
 _UNREAD_UNIT = re.compile(r"_(sec|seconds?|msec|us|ns|min|degrees?|rad|mm|m|in|pix|pixels?|norm)$")
-
-
-class GeometryNeededError(PursuitLabError):
-    """Positions are in pixels or centimetres, and the screen is unknown."""
 
 
 def read_table(path: Path, screen: Screen | None = None) -> list[Recording]:

@@ -7,6 +7,7 @@ import numpy as np
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.app.charts.chart import Chart, Line, Sheet
 from pursuitlab.app.readout import AXIS_NAMES, MEASURES, Summary
+from pursuitlab.records.arrays import Floats
 
 #: A model's coefficients can be compared only between fits that agree in these.
 _MUST_AGREE = {
@@ -50,7 +51,7 @@ def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) 
     return [row]
 
 
-def _points(summaries: Sequence[Summary], axis: str, labels: tuple[str, str]) -> np.ndarray:
+def _points(summaries: Sequence[Summary], axis: str, labels: tuple[str, str]) -> Floats:
     trials = [quantities(summary, axis) for summary in summaries]
     return np.array([[t[label] for label in labels] for t in trials if set(labels) <= t.keys()])
 

@@ -57,7 +57,7 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
 def _draw_sheet(part: SubFigure, title: str, sheet: Sheet) -> None:
     part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
     grid = part.subplots(len(sheet), len(sheet[0]), squeeze=False, sharex=len(sheet[0]) == 1)
-    handles = {}
+    handles: dict[str, Any] = {}
     for axes, chart in zip(grid.flat, (chart for row in sheet for chart in row), strict=True):
         _draw_chart(axes, chart)
         handles |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
@@ -74,7 +74,9 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         axes.set_yticks([])
         return
     for line in chart.lines:
-        style = {"color": colour(line.meaning), "linewidth": 1.1} | _STYLES[line.style]
+        style: dict[str, Any] = {"color": colour(line.meaning), "linewidth": 1.1} | _STYLES[
+            line.style
+        ]
         axes.plot(line.x, line.y, label=line.label or None, **style)
     for band in (band for band in chart.bands if len(band.spans)):
         axes.broken_barh(

@@ -30,7 +30,7 @@ class View:
         known = np.isfinite(self.recording.gaze_deg).any(axis=0)
         if target is not None:
             known |= np.isfinite(target.position_deg).any(axis=0)
-        return [axis for axis, is_known in zip(AXES, known, strict=True) if is_known] or ["x"]
+        return [AXES[index] for index in np.flatnonzero(known)] or ["x"]
 
     @property
     def unit(self) -> tuple[str, str]:

@@ -86,7 +86,7 @@ def _finish(lab: Lab, work: Callable[[], None]) -> int:
 
 def _plan(arguments: Namespace) -> Plan:
     setup = _setup(arguments)
-    changes = {"wait_for_key": False}
+    changes: dict[str, object] = {"wait_for_key": False}
     if arguments.field is not None:
         changes["field_deg"] = arguments.field
     values = load_protocol(arguments.protocol).model_dump() | changes

@@ -80,7 +80,7 @@ class PsychoPyDisplay:
         if self._window.winHandle.has_exit:
             raise PursuitLabError("the subject's window was closed")
 
-    def keys(self) -> list[str]:
+    def take_keys(self) -> list[str]:
         """Return the names of the keys pressed since the last call."""
         keys, self._keys = self._keys, []
         return keys

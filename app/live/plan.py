@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from pursuitlab.app.live.presenter import Opened
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
@@ -10,7 +12,7 @@ from pursuitlab.protocols.protocol import Protocol, Step
 from pursuitlab.protocols.stimulus import recorded_stimulus
 from pursuitlab.records.entries import Run, Subject, TrialStart
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.recording import Origin, Recording
+from pursuitlab.records.recording import Origin, Recording, Target
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
 
@@ -46,7 +48,6 @@ class Plan:
         """Describe a trial so that its recording explains itself."""
         assert self.run is not None
         stimulus = self.steps[step].stimulus
-        settings = tracker_settings(self.setup.tracker, self.setup.tracker_settings)
         conditions = {
             "stimulus": stimulus.description,
             "circle_deg": self.protocol.circle_deg,
@@ -55,7 +56,7 @@ class Plan:
             "refresh_hz": 1 / opened.refresh.period_s,
             "synchronised": opened.refresh.synchronised,
             "tracker": self.setup.tracker,
-            "tracker_settings": settings.model_dump(mode="json"),
+            "tracker_settings": self.setup.tracker_settings,
         }
         # The simulated eye sees a frame at its flip and is stamped as it moves.
         latency_s = 0.0 if self.origin == "simulated" else None
@@ -65,13 +66,18 @@ class Plan:
 
 
 def plan_session(subject: str, protocol: Protocol, setup: Setup, visit: int | None = None) -> Plan:
-    """Check a session and design its stimuli. A tracker that replays a file brings its own."""
+    """Check a session and design its stimuli."""
     code = parse_settings(Subject, {"code": subject}, "subject").code
-    setup.check(protocol)
+    setup = setup.checked(protocol)
+    steps = steps_of(protocol, setup)
+    return Plan(code, protocol, setup, steps, list(range(len(steps))), visit)
+
+
+def steps_of(protocol: Protocol, setup: Setup) -> list[Step]:
+    """Design the protocol's trials. A tracker that replays a file brings its own instead."""
     settings = tracker_settings(setup.tracker, setup.tracker_settings)
     recordings = TRACKERS[setup.tracker].recordings(settings)
-    steps = protocol.steps() if recordings is None else [_replay(r, protocol) for r in recordings]
-    return Plan(code, protocol, setup, steps, list(range(len(steps))), visit)
+    return protocol.steps() if recordings is None else [_replay(r, protocol) for r in recordings]
 
 
 def resumable_run(study: Study, subject: str) -> Run | None:
@@ -97,7 +103,9 @@ def _replay(recording: Recording, protocol: Protocol) -> Step:
     if recording.target is None or len(recording.time_s) < 2:
         raise PursuitLabError(f"{recording.name}: there is no target to replay")
     start_s, end_s = recording.time_s[[0, -1]]
-    stimulus = recorded_stimulus(
-        recording.target, start_s, end_s - start_s, Path(recording.name).name
-    )
+    # What a file logs before its first gaze may be left over from an earlier trial.
+    seen_from_s = recording.time_s[np.isfinite(recording.gaze_deg).any(axis=1).argmax()]
+    shown = recording.target.time_s >= seen_from_s
+    target = Target(recording.target.time_s[shown], recording.target.position_deg[shown])
+    stimulus = recorded_stimulus(target, start_s, end_s - start_s, Path(recording.name).name)
     return Step(stimulus, protocol.instruction)

@@ -28,7 +28,7 @@ class Display(Protocol):
     def draw_text(self, text: str) -> None: ...  # noqa: D102
     def show_pointer(self, visible: bool) -> None: ...  # noqa: D102
     def flip(self) -> None: ...  # noqa: D102
-    def keys(self) -> list[str]: ...  # noqa: D102
+    def take_keys(self) -> list[str]: ...  # noqa: D102
     def pointer_deg(self) -> Floats: ...  # noqa: D102
     def close(self) -> None: ...  # noqa: D102
 
@@ -145,7 +145,7 @@ class Presenter(Service):
         if isinstance(scene, Show) and frame["stimulus_time_s"][0] >= scene.stimulus.duration_s:
             self._scene = Say("")
             self._reply(Shown(scene.trial, flip_s))
-        for name in self._display.keys():
+        for name in self._display.take_keys():
             self._reply(KeyPressed(name))
         return 0.0
 

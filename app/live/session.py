@@ -46,6 +46,13 @@ class SessionState:
     can_repeat: bool
     text: str
     trouble: Trouble | None
+    #: False while the study refuses the last trial's samples.
+    is_saved: bool
+
+    @property
+    def is_in_trial(self) -> bool:
+        """Whether ``trial`` is still being recorded or saved."""
+        return self.phase in (Phase.RUNNING, Phase.SAVING)
 
     @property
     def progress(self) -> str:
@@ -68,7 +75,7 @@ class Session:
     """
 
     def __init__(
-        self, study: Study, rig: Rig, plan: Plan, clock: Clock, on_saved: Callable[[int], None]
+        self, study: Study, rig: Rig, plan: Plan, clock: Clock, on_saved: Callable[[int, int], None]
     ) -> None:
         self._study, self._rig, self._plan = study, rig, plan
         self._clock, self._on_saved = clock, on_saved
@@ -94,6 +101,7 @@ class Session:
             can_repeat=self._phase is Phase.RUNNING or self._last_step is not None,
             text=self._text,
             trouble=unsaved or self._trouble,
+            is_saved=unsaved is None,
         )
 
     def step(self) -> None:
@@ -130,10 +138,11 @@ class Session:
         """Begin the running trial again, or make the last one come next."""
         if self._phase is Phase.RUNNING:
             self._leave(Phase.READY, "repeated by the operator")
-        elif self._phase is not Phase.STOPPED and self._last_step is not None:
-            if self._remaining[:1] != [self._last_step]:
-                self._remaining.insert(0, self._last_step)
-                self._reorder()
+        elif self._phase is Phase.STOPPED or self._last_step is None:
+            return
+        elif self._remaining[:1] != [self._last_step]:
+            self._remaining.insert(0, self._last_step)
+            self._reorder()
 
     def skip(self) -> None:
         """Drop the running trial, or the one that comes next."""
@@ -170,7 +179,8 @@ class Session:
             self._trouble = event
             self._leave(Phase.PAUSED, event.reason)
         elif isinstance(event, Shown) and self._phase is Phase.RUNNING:
-            if self._recorder and event.trial == self._recorder.trial:
+            assert self._recorder is not None
+            if event.trial == self._recorder.trial:
                 self._remaining.pop(0)
                 self._leave(Phase.READY, None)
 
@@ -237,6 +247,7 @@ class Session:
         elif not recorder.problem or waited_s >= _TAIL_S + COMMIT_INTERVAL_S:
             if recorder.finish(self._interruption, self._remaining):
                 self._enter(self._after_saving)
-                self._on_saved(recorder.trial)
+                assert self._last_step is not None
+                self._on_saved(recorder.trial, self._last_step)
             else:
                 self._since_s = self._clock() - _TAIL_S

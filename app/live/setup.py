@@ -18,10 +18,10 @@ NOMINAL_SIDE_CM = 30.0
 class Monitor(Settings):
     """The subject's monitor. Monitors are numbered from 1, left to right."""
 
-    number: int = Field(1, ge=1)
+    number: int = Field(default=1, ge=1)
     fullscreen: bool = False
     size_cm: tuple[SideCm, SideCm] | None = None
-    distance_cm: float = Field(50, ge=10, le=1000)
+    distance_cm: float = Field(default=50, ge=10, le=1000)
 
     def screen(self, width_px: int, height_px: int) -> Screen:
         """Return the geometry of this monitor at its resolution."""
@@ -67,13 +67,14 @@ class Setup(Settings):
     tracker_settings: dict[str, Any] = Field(default_factory=dict)
     monitor: Monitor = Monitor()
 
-    def check(self, protocol: Protocol) -> None:
-        """Raise unless the protocol can be recorded with this set-up."""
-        tracker_settings(self.tracker, self.tracker_settings)
+    def checked(self, protocol: Protocol) -> "Setup":
+        """Return the set-up with every tracker setting spelt out, if it can show the protocol."""
+        settings = tracker_settings(self.tracker, self.tracker_settings)
         if TRACKERS[self.tracker].origin == "measured" and self.monitor.size_cm is None:
             raise PursuitLabError("a real tracker needs the screen's measured size")
         if misfit := self.monitor.misfit(protocol.field_deg):
             raise FieldTooLargeError(misfit)
+        return self.model_copy(update={"tracker_settings": settings.model_dump(mode="json")})
 
 
 class FieldTooLargeError(PursuitLabError):

@@ -1,0 +1,184 @@
+"""Draws sheets of charts in the window."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem, QWidget
+
+from pursuitlab.app.charts.chart import (
+    BAND_OPACITY,
+    DIVERGING,
+    Band,
+    Chart,
+    HeatMap,
+    Line,
+    Sheet,
+    legend,
+)
+from pursuitlab.app.window.theme import ink_of, shade
+from pursuitlab.app.window.widgets import column, label
+
+#: Past this many points, a curve is drawn from each pixel column's extremes.
+_MANY_POINTS = 4000
+_SYMBOLS = {"solid": "━", "dashed": "╍", "dots": "●"}
+
+
+def pen(meaning: str, style: str = "solid") -> Any:
+    """Return the pen for a line."""
+    dashes = Qt.PenStyle.DashLine if style == "dashed" else Qt.PenStyle.SolidLine
+    # Qt draws a line of one pixel many times faster than any wider one.
+    return pg.mkPen(ink_of(meaning), width=1, style=dashes)
+
+
+def legend_text(marks: Sequence[Line | Band]) -> str:
+    """Return a legend as one run of markup."""
+    return " &nbsp; ".join(
+        f'<span style="color: {ink_of(mark.meaning).name()}">'
+        f"{_SYMBOLS[mark.style] if isinstance(mark, Line) else '▮'}</span>&nbsp;"
+        + html.escape(mark.label).replace(" ", "&nbsp;")
+        for mark in marks
+    )
+
+
+class Axes(pg.PlotItem):  # type: ignore[misc]
+    """A plot in the window's style. Dragging and the wheel zoom it; a double click resets it."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.hideButtons()
+        self._chart: Chart | None = None
+        self._message = pg.LabelItem(color=shade("muted"), parent=self.vb)
+        self._message.anchor((0.5, 0.5), (0.5, 0.5))
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.setPen(shade("outline"))
+            axis.setTextPen(shade("muted"))
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1)
+        self.getAxis("left").setWidth(54)
+
+    def name_parts(self, title: str, x_label: str | None, y_label: str) -> None:
+        """Label the plot and its axes."""
+        self.setTitle(html.escape(title), color=shade("ink"), justify="left", size="9pt", bold=True)
+        self.titleLabel.setMaximumHeight(20)
+        self.titleLabel.setMinimumWidth(0)
+        self.layout.setRowFixedHeight(0, 20)
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            self.getAxis(side).setLabel(text and html.escape(text), color=shade("muted").name())
+
+    def draw(self, chart: Chart, *, label_x: bool) -> None:
+        """Replace what is drawn."""
+        self._chart = chart
+        self.clear()
+        self.disableAutoRange()
+        self.name_parts(chart.title, chart.x_label if label_x else None, chart.y_label)
+        self._message.setText(html.escape(chart.empty) if chart.is_empty else "")
+        self.setLogMode(x=chart.log_x)
+        self.setAspectLocked(chart.square or chart.heat_map is not None)
+        self.getAxis("left").setStyle(showValues=not chart.is_empty)
+        for line in chart.lines:
+            self._draw_line(line)
+        for band in chart.bands:
+            self.addItem(_band_item(band), ignoreBounds=True)
+        if chart.heat_map:
+            self.addItem(_heat_item(chart.heat_map))
+
+    def show_all(self) -> None:
+        """Zoom out to the whole chart."""
+        if self._chart is None or self._chart.is_empty:
+            return
+        x = np.concatenate([line.x for line in self._chart.lines] or [np.zeros(1)])
+        self.autoRange()
+        if self._chart.log_x:
+            ticks = [(np.log10(hz), f"{hz:g}") for hz in (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)]
+            self.getAxis("bottom").setTicks([ticks])
+        elif len(x) > _MANY_POINTS and not self._chart.square:
+            self.setXRange(np.nanmin(x), np.nanmax(x), padding=0.01)
+        if self._chart.y_range:
+            self.setYRange(*self._chart.y_range, padding=0)
+
+    def mouseDoubleClickEvent(self, _event: object) -> None:
+        """Undo any zoom."""
+        self.show_all()
+
+    def _draw_line(self, line: Line) -> None:
+        if line.style == "dots":
+            dots = {"symbol": "o", "symbolSize": 6, "symbolPen": None}
+            self.plot(line.x, line.y, pen=None, symbolBrush=ink_of(line.meaning), **dots)
+            return
+        curve = self.plot(pen=pen(line.meaning, line.style), connect="finite", antialias=True)
+        if len(line.x) > _MANY_POINTS and self._chart and not self._chart.square:
+            curve.setDownsampling(auto=True, method="peak")
+        curve.setData(line.x, line.y)
+
+
+class ChartView(QWidget):
+    """A sheet of charts under their common legend."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sheet: Sheet = []
+        self._grid: list[list[Axes]] = []
+        self._legend = label(role="muted", wrap=True)
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self._canvas = pg.GraphicsLayoutWidget()
+        self._canvas.setBackground(shade("card"))
+        self._canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._canvas.ci.setContentsMargins(0, 0, 6, 0)
+        self._canvas.ci.setSpacing(2)
+        self.setLayout(column(self._legend, self._canvas, grow=self._canvas))
+
+    def draw(self, sheet: Sheet, *, keep_zoom: bool = False) -> None:
+        """Show a sheet. The charts of a single column share their x axis."""
+        if [len(row) for row in sheet] != [len(row) for row in self._grid]:
+            self._lay_out(sheet)
+            keep_zoom = False
+        had = [chart.is_empty for row in self.sheet for chart in row] if keep_zoom else []
+        self.sheet = sheet
+        self._legend.setText(legend_text(legend(sheet)) or " ")
+        plots = [axes for row in self._grid for axes in row]
+        for number, (axes_row, charts) in enumerate(zip(self._grid, sheet, strict=True), 1):
+            for place, (axes, chart) in enumerate(zip(axes_row, charts, strict=True)):
+                below = sheet[number][place].x_label if number < len(sheet) else None
+                axes.draw(chart, label_x=chart.x_label != below)
+        for index, axes in reversed(list(enumerate(plots))):
+            if not had or had[index]:
+                axes.show_all()
+
+    def _lay_out(self, sheet: Sheet) -> None:
+        self._canvas.clear()
+        self._grid = [[Axes() for _ in row] for row in sheet]
+        for number, axes_row in enumerate(self._grid):
+            for place, axes in enumerate(axes_row):
+                self._canvas.addItem(axes, number, place)
+                axes.setPreferredSize(100, 100)
+                if len(axes_row) == 1:
+                    axes.setMouseEnabled(y=False)
+                    axes.setXLink(self._grid[0][0] if number else None)
+
+
+def _band_item(band: Band) -> QGraphicsPathItem:
+    # One path for all spans: an item for each of hundreds of saccades would be slow.
+    path = QPainterPath()
+    for start, end in band.spans:
+        path.addRect(QRectF(start, -1e4, end - start, 2e4))
+    fill = ink_of(band.meaning)
+    fill.setAlphaF(BAND_OPACITY)
+    item = QGraphicsPathItem(path)
+    item.setBrush(fill)
+    item.setPen(pg.mkPen(None))
+    item.setZValue(-10)
+    return item
+
+
+def _heat_item(heat_map: HeatMap) -> Any:
+    most = np.abs(heat_map.values).max()
+    image = pg.ImageItem(heat_map.values, levels=(-most, most))
+    image.setLookupTable(pg.ColorMap([0, 0.5, 1], DIVERGING).getLookupTable())
+    image.setRect(0, 0, heat_map.extent, heat_map.extent)
+    return image

@@ -1,0 +1,74 @@
+"""Starts Qt and shows the window, for an operator or for an unattended session."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QApplication
+
+from pursuitlab.app.lab import Lab
+from pursuitlab.app.live.plan import Plan
+from pursuitlab.app.preferences import Preferences
+from pursuitlab.app.unattended import Attendant
+from pursuitlab.app.window.main_window import MainWindow
+from pursuitlab.app.window.theme import apply_theme
+from pursuitlab.app.window.workspace import Workspace
+
+SIZE = QSize(1366, 768)
+#: Time for the last result to be drawn before the window's picture is taken.
+_SETTLE_MS = 500
+
+
+def show_window(lab: Lab, source: Path | None) -> None:
+    """Show the window on a study, a file or the last study, until it is closed."""
+    with _window(lab) as window:
+        workspace = window.workspace
+        if source and not source.is_file():
+            workspace.open_study(source)
+        elif source:
+            window.files.open_paths([source])
+        elif workspace.preferences.study_or_default.is_dir():
+            QTimer.singleShot(0, workspace.require_study)
+        QApplication.exec()
+
+
+def show_unattended(attendant: Attendant, plan: Plan, picture: Path) -> None:
+    """Run a plan in the window, and save a picture of that at the end."""
+    with _window(attendant.lab) as window:
+
+        def look() -> None:
+            if attendant.is_finished():
+                window.workspace.ticked.disconnect(look)
+                QTimer.singleShot(_SETTLE_MS, lambda: QApplication.exit(0))
+
+        window.workspace.heard.connect(attendant.hear)
+        window.workspace.ticked.connect(look)
+        window.workspace.begin(lambda: plan)
+        QApplication.exec()
+        if not attendant.is_finished():
+            attendant.failure = "the session was ended early"
+        if not window.grab().save(str(picture)):
+            attendant.failure = attendant.failure or f"{picture}: the picture could not be saved"
+
+
+@contextmanager
+def _window(lab: Lab) -> Iterator[MainWindow]:
+    application = QApplication(["pursuitlab"])
+    apply_theme(application)
+    workspace = Workspace(lab, Preferences.load())
+    window = MainWindow(workspace)
+    window.resize(SIZE.boundedTo(window.screen().availableSize()))
+    # Whatever a button or a timer raises becomes a notice, and the session goes on.
+    sys.excepthook = lambda _kind, error, _traceback: workspace.notice(error)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: application.exit(0))
+    window.show()
+    try:
+        yield window
+    finally:
+        workspace.close()
+        window.hide()
+        sys.excepthook = sys.__excepthook__

@@ -1,0 +1,114 @@
+"""The one window: a rail of steps, the step's page, and the status bar."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMessageBox,
+    QPushButton,
+    QStackedWidget,
+    QWidget,
+)
+
+from pursuitlab.app.live.session import Phase
+from pursuitlab.app.window.file_menu import FileMenu
+from pursuitlab.app.window.record_page import RecordPage
+from pursuitlab.app.window.review_page import ReviewPage
+from pursuitlab.app.window.setup_page import SetupPage
+from pursuitlab.app.window.status_bar import StatusBar
+from pursuitlab.app.window.subject_page import SubjectPage
+from pursuitlab.app.window.widgets import STRETCH, button, column, holder, label, on_key, row
+from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.version import VERSION
+
+_UNSAVED = "The trial is kept in memory and will be saved as soon as that is put right."
+
+
+class MainWindow(QMainWindow):
+    """Holds the pages in the order of the work."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.setWindowTitle("PursuitLab")
+        self._trouble: str | None = None
+        self.files = FileMenu(self, workspace, lambda file: self.review.show_file(file))
+        self.subject = SubjectPage(workspace, self.files.ask_for_study)
+        self.setup = SetupPage(workspace)
+        self.record = RecordPage(workspace)
+        self.review: ReviewPage = ReviewPage(workspace, self.files.ask_for_files)
+        self.status = StatusBar(workspace)
+        self.pages: dict[str, QWidget] = {
+            "Subject": self.subject,
+            "Set-up": self.setup,
+            "Record": self.record,
+            "Review": self.review,
+        }
+        self._stack = QStackedWidget()
+        for page in self.pages.values():
+            self._stack.addWidget(page)
+        work = holder(column(self._stack), margins=(12, 10))
+        right = column(self._make_banner(), work, self.status, grow=work)
+        whole = row(self._make_rail(), right, grow=right)
+        for layout in (right, whole):
+            layout.setSpacing(0)
+        self.setCentralWidget(holder(whole))
+        workspace.step_wanted.connect(self.go_to)
+        workspace.noticed.connect(self.show_notice)
+        workspace.ticked.connect(self._watch_session)
+        self.go_to("Subject")
+
+    def go_to(self, step: str) -> None:
+        """Show a step."""
+        self._stack.setCurrentWidget(self.pages[step])
+        self.steps[step].setChecked(True)
+
+    def show_notice(self, text: str) -> None:
+        """Show a message above the page, or none. Unlike a dialog, it takes no key from a trial."""
+        self.notice.setText(text)
+        self._banner.setVisible(bool(text))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Ask before a trial is broken off, or left unsaved."""
+        state = self.workspace.state
+        if event.spontaneous() and state and state.is_in_trial:
+            running = state.phase is Phase.RUNNING
+            question = (
+                "A trial is being recorded." if running else "The last trial is not saved yet."
+            )
+            answer = QMessageBox.question(self, "PursuitLab", f"{question} Quit all the same?")
+            event.setAccepted(answer == QMessageBox.StandardButton.Yes)
+
+    def _make_rail(self) -> QWidget:
+        self.steps: dict[str, QPushButton] = {}
+        for number, name in enumerate(self.pages, 1):
+            step = self.steps[name] = button(f"{number}   {name}", partial(self.go_to, name))
+            step.setCheckable(True)
+            step.setAutoExclusive(True)
+            step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            step.setToolTip(f"Ctrl+{number}")
+            on_key(self, f"Ctrl+{number}", step.click)
+        caveat = label(f"Version {VERSION}\nA research tool, not a diagnostic device.\n", wrap=True)
+        layout = column(label("PursuitLab", "title"), *self.steps.values(), STRETCH, caveat)
+        layout.setSpacing(0)
+        rail = holder(layout, "rail")
+        rail.setFixedWidth(140)
+        return rail
+
+    def _make_banner(self) -> QWidget:
+        self.notice = label(wrap=True)
+        self.notice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        dismiss = button("Dismiss", lambda: self.show_notice(""), "link")
+        self._banner = holder(row(self.notice, dismiss, grow=self.notice), "banner", (14, 6))
+        self._banner.hide()
+        return self._banner
+
+    def _watch_session(self) -> None:
+        state = self.workspace.state
+        trouble = state.trouble.reason if state and state.trouble and state.is_active else None
+        if state and trouble != self._trouble:
+            advice = "Press Space to go on." if state.is_saved else _UNSAVED
+            self.show_notice(f"{trouble[0].upper()}{trouble[1:]}. {advice}" if trouble else "")
+        self._trouble = trouble

@@ -1,0 +1,238 @@
+"""Step 4: any trial of the study or of an opened file, with its fits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+
+from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.app.charts.traces import View
+from pursuitlab.app.jobs import Job, Progress
+from pursuitlab.app.lab import TrialSaved
+from pursuitlab.app.readout import Summary
+from pursuitlab.app.shelf import Item, Shelf
+from pursuitlab.app.window.result_panel import ResultPanel
+from pursuitlab.app.window.review_tabs import PARAMETERS, ReviewTabs
+from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.trial_list import TrialList
+from pursuitlab.app.window.widgets import (
+    ElidedLabel,
+    button,
+    card,
+    column,
+    label,
+    on_key,
+    row,
+    scrolled,
+)
+from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.recording import Recording
+from pursuitlab.records.result import Result
+from pursuitlab.records.settings import Settings
+from pursuitlab.records.sources import RecordingFile
+from pursuitlab.records.study import Study
+
+
+class _Exclusion(Settings):
+    reason: str = Field(max_length=500, title="Reason")
+
+
+class ReviewPage(QWidget):
+    """Shows the chosen trial, and analyses it first if its result is missing or out of date."""
+
+    def __init__(self, workspace: Workspace, choose_files: Callable[[], None]) -> None:
+        super().__init__()
+        self._workspace, self._shelf = workspace, Shelf()
+        self._item: Item | None = None
+        self._recording: Recording | None = None
+        self._result: Result | None = None
+        self._job: Job | None = None
+        self._verdicts: dict[tuple[Path, int], str] = {}
+        self._follow_subject = True
+        self.trials = TrialList(lambda i: self._verdicts.get(i.key) or i.entry.verdict)
+        self.tabs = ReviewTabs(workspace, self._other_summaries)
+        self.panel = ResultPanel(selectable=True)
+        self.headline = ElidedLabel(role="title")
+        empty = label("Record a trial, or open a recording file, to review it here.", "muted")
+        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(empty)
+        self._stack.addWidget(self.tabs)
+        centre = card(self._stack)
+        trials = card(self.trials, button("Open files…", choose_files), width=200)
+        body = row(trials, centre, card(scrolled(self.panel), width=300), grow=centre)
+        top = row(self.headline, *self._make_buttons(), grow=self.headline)
+        self.setLayout(column(top, body, grow=body))
+        self._connect()
+        self._choose(None)
+
+    def _make_buttons(self) -> list[QWidget]:
+        self.refit = button("Refit… (F)", self._ask_for_settings)
+        self.exclude = button("", self._toggle_exclusion)
+        self.save = button("Save plot…", self.tabs.ask_to_save)
+        self.analyse_all = button("Analyse all listed", self._analyse_listed)
+        return [self.refit, self.exclude, self.save, self.analyse_all]
+
+    def _connect(self) -> None:
+        self.trials.chosen.connect(self._choose)
+        self.panel.models_changed.connect(self._draw)
+        self.tabs.tabs.currentChanged.connect(self._enable_buttons)
+        self._workspace.heard.connect(self._hear)
+        self._workspace.study_changed.connect(self._list)
+        self._workspace.subject_changed.connect(lambda: setattr(self, "_follow_subject", True))
+        keys = {"F": self.refit.click, "X": self.exclude.click, "Ctrl+S": self.save.click}
+        keys |= {"Up": partial(self.trials.step, -1), "Down": partial(self.trials.step, 1)}
+        keys |= {"Left": partial(self.tabs.step, -1), "Right": partial(self.tabs.step, 1)}
+        for key, action in keys.items():
+            on_key(self, key, action, repeats=key in ("Up", "Down"))
+
+    def showEvent(self, _event: object) -> None:
+        """List what was recorded meanwhile."""
+        self._list()
+        self.trials.view.setFocus()
+
+    def show_file(self, file: RecordingFile) -> None:
+        """Add a file to the list and show its first trial."""
+        self._shelf.add(file)
+        self._follow_subject = False
+        self._workspace.step_wanted.emit("Review")
+        self.trials.fill(self._items(), None, (file.path, 1))
+
+    def _items(self) -> list[Item]:
+        study, state = self._workspace.study, self._workspace.lab.state
+        running = (study.path, state.trial) if study and state and state.is_in_trial else None
+        return [item for item in self._shelf.items(study) if item.key != running]
+
+    def _list(self) -> None:
+        if self.isVisible():
+            group = (
+                self._workspace.subject
+                if self._follow_subject
+                else self.trials.groups.currentData()
+            )
+            self._follow_subject = False
+            self.trials.fill(self._items(), group)
+
+    def _choose(self, item: Item | None) -> None:
+        self._item, self._recording, self._result, self._job = item, None, None, None
+        self._enable_buttons()
+        if item is None:
+            self.headline.setText("Review")
+            self._stack.setCurrentIndex(0)
+            self.panel.show_message("No trial", "A trial's quality and measures appear here.")
+        else:
+            self._workspace.in_background(partial(self._load, item), partial(self._show, item))
+
+    def _load(self, item: Item) -> tuple[Recording, Result | None, Job, bool] | None:
+        if item is not self._item:  # The user has stepped on.
+            return None
+        shelf = self._shelf
+        recording = item.source.recording(item.entry.id)
+        return recording, shelf.result(item), shelf.job(item), shelf.is_current(item)
+
+    def _show(self, item: Item, loaded: tuple[Recording, Result | None, Job, bool] | None) -> None:
+        if loaded is None or item is not self._item:
+            return
+        self._recording, self._result, self._job, is_current = loaded
+        if not is_current:
+            self._workspace.lab.analyse(replace(self._job, stepwise=True))
+        entry = item.entry
+        exposure = f"{entry.label}, exposure {entry.exposure}" if entry.exposure else None
+        self.headline.setText(" · ".join(filter(None, [item.group, exposure])))
+        self._stack.setCurrentIndex(1)
+        self._enable_buttons()
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._item is None or self._recording is None:
+            return
+        if self._result is None:
+            self.panel.show_message(self._item.title, "Measuring…", self._item.marks)
+        else:
+            self.panel.show_summary(
+                self._item.title, self._result.summary, self._item.entry.interruption
+            )
+        self.tabs.show_view(View(self._recording, self._result, self.panel.models))
+
+    def _hear(self, news: object) -> None:
+        if isinstance(news, TrialSaved):
+            self._list()
+        if not isinstance(news, Progress):
+            return
+        self._shelf.hear(news)
+        key = news.job.source, news.job.trial
+        if news.result:
+            self._verdicts[key] = news.result.summary["quality"]["verdict"]
+            self.trials.view.viewport().update()
+        if self._item is None or key != self._item.key:
+            return
+        if news.result is None:
+            self.panel.show_message(self._item.title, f"Not analysed: {news.error}")
+        elif news.done or self._result is None or not self._result.summary["finished"]:
+            self._result, self._job = news.result, replace(news.job, stepwise=False)
+            self._draw()
+
+    def _enable_buttons(self) -> None:
+        item, is_loaded = self._item, self._recording is not None
+        self.refit.setEnabled(is_loaded)
+        self.save.setEnabled(is_loaded and self.tabs.name != PARAMETERS)
+        self.exclude.setEnabled(item is not None and isinstance(item.source, Study))
+        self.exclude.setText("Include (X)" if item and item.entry.excluded else "Exclude… (X)")
+        self.analyse_all.setEnabled(item is not None)
+
+    def _other_summaries(self) -> Callable[[], list[Summary]]:
+        others = [i for i in self.trials.items if i is not self._item and not i.entry.excluded]
+        return lambda: list(filter(None, map(self._shelf.summary, others)))
+
+    def _ask_for_settings(self) -> None:
+        assert self._job is not None
+        assert self._item is not None
+        job = self._job
+        jointly, everything = (
+            QCheckBox("Fit the visit's trials together"),
+            QCheckBox("Refit every listed trial"),
+        )
+        jointly.setChecked(job.jointly)
+        jointly.setEnabled(isinstance(self._item.source, Study))
+
+        def refit(settings: AnalysisSettings) -> None:
+            changes: dict[str, Any] = {"settings": settings, "jointly": jointly.isChecked()}
+            self._result = None
+            self._draw()
+            self._workspace.lab.analyse(replace(job, stepwise=True, **changes))
+            if everything.isChecked():
+                others = [item for item in self.trials.items if item is not self._item]
+                self._queue(lambda: [replace(self._shelf.job(item), **changes) for item in others])
+
+        form = SettingsForm(AnalysisSettings, dict(job.settings))
+        SettingsDialog(self, "Refit", form, refit, everything, jointly)
+
+    def _analyse_listed(self) -> None:
+        items = self.trials.items
+        self._queue(lambda: [self._shelf.job(item) for item in items])
+
+    def _queue(self, make_jobs: Callable[[], list[Job]]) -> None:
+        self._workspace.in_background(make_jobs, lambda jobs: self._workspace.lab.analyse(*jobs))
+
+    def _toggle_exclusion(self) -> None:
+        assert self._item is not None
+        assert isinstance(self._item.source, Study)
+        study, entry = self._item.source, self._item.entry
+
+        def mark(reason: str | None) -> None:
+            self._workspace.in_background(
+                lambda: study.exclude(entry.id, reason), lambda _: self._list()
+            )
+
+        if entry.excluded:
+            mark(None)
+        else:
+            hint = label("The trial stays in the study, and can be included again.", "muted")
+            form = SettingsForm(_Exclusion, {})
+            SettingsDialog(self, "Exclude", form, lambda exclusion: mark(exclusion.reason), hint)
+            form.fields["reason"].setFocus()

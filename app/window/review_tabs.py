@@ -1,0 +1,149 @@
+"""The ways of looking at one trial: a tab for each sheet of charts, and the parameters."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QStackedWidget,
+    QTabBar,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from pursuitlab.app import readout
+from pursuitlab.app.charts import responses, traces
+from pursuitlab.app.charts.chart import Sheet
+from pursuitlab.app.charts.cloud import cloud, quantities
+from pursuitlab.app.readout import Summary
+from pursuitlab.app.window.chart_view import ChartView
+from pursuitlab.app.window.widgets import choice, column, holder, label, row
+from pursuitlab.app.window.workspace import Workspace
+
+SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
+    "Traces": traces.traces,
+    "Residuals": traces.residuals,
+    "Frequency": responses.frequency_response,
+    "Step": responses.step_response,
+    "Nonlinearity": responses.nonlinearities,
+}
+CLOUD, PARAMETERS = "Across trials", "Parameters"
+
+
+class ReviewTabs(QWidget):
+    """Draws only the tab that is showing. ``other_summaries`` is called off the window's thread."""
+
+    def __init__(
+        self, workspace: Workspace, other_summaries: Callable[[], Callable[[], list[Summary]]]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._other_summaries = workspace, other_summaries
+        self.view: traces.View | None = None
+        self.tabs = QTabBar(expanding=False)
+        self.charts = {name: ChartView() for name in [*SHEETS, CLOUD]}
+        self.quantities = choice(), choice()
+        self.parameters = QTreeWidget()
+        self._stack = QStackedWidget()
+        x_choice, y_choice = self.quantities
+        pickers = row(y_choice, label("against"), x_choice)
+        pickers.setStretch(0, 1)
+        pickers.setStretch(2, 1)
+        pages: dict[str, QWidget] = {**self.charts, PARAMETERS: self.parameters}
+        pages[CLOUD] = holder(column(pickers, self.charts[CLOUD], grow=self.charts[CLOUD]))
+        for name, page in pages.items():
+            self.tabs.addTab(name)
+            self._stack.addWidget(page)
+        for picker in self.quantities:
+            picker.activated.connect(self._draw_cloud)
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(lambda: self._draw(keep_zoom=False))
+        self.setLayout(column(self.tabs, self._stack))
+
+    @property
+    def name(self) -> str:
+        """The tab that is showing."""
+        return self.tabs.tabText(self.tabs.currentIndex())
+
+    def show_view(self, view: traces.View) -> None:
+        """Show a trial. The zoom stays while only the models change."""
+        before, self.view = self.view, view
+        same = (
+            before is not None and before.recording is view.recording and before.unit == view.unit
+        )
+        self._draw(keep_zoom=same and self.name == "Traces")
+
+    def step(self, tabs: int) -> None:
+        """Show an earlier or a later tab."""
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % self.tabs.count())
+
+    def ask_to_save(self) -> None:
+        """Save the charts that are showing."""
+        kinds = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
+        name, kind = QFileDialog.getSaveFileName(self, "Save the plot", self.name.lower(), kinds)
+        if name:
+            self.save(Path(name if Path(name).suffix else f"{name}.{kind[:3].lower()}"))
+
+    def save(self, path: Path) -> None:
+        """Save the charts that are showing, under a heading that names the trial."""
+        assert self.view is not None
+        result, sheet = self.view.result, self.charts[self.name].sheet
+        title = readout.heading(result.summary) if result else self.view.recording.name
+
+        def write() -> None:
+            from pursuitlab.app.charts.figure import save_sheets  # Slow to import.
+
+            save_sheets(path, [(title, sheet)])
+
+        self._workspace.in_background(write)
+
+    def _draw(self, *, keep_zoom: bool) -> None:
+        if self.view is None:
+            return
+        summary = self.view.result.summary if self.view.result else None
+        if self.name in SHEETS:
+            self.charts[self.name].draw(SHEETS[self.name](self.view), keep_zoom=keep_zoom)
+        elif self.name == PARAMETERS:
+            self._list_parameters(summary)
+        elif summary and summary["finished"]:
+            self._offer_quantities(summary)
+            self._draw_cloud()
+        else:
+            self.charts[CLOUD].draw([])
+
+    def _offer_quantities(self, summary: Summary) -> None:
+        names = list({name: 0 for axis in summary["axes"] for name in quantities(summary, axis)})
+        for picker, default in zip(self.quantities, (1, 0), strict=True):
+            before = picker.currentText()
+            picker.clear()
+            picker.addItems(names)
+            picker.setCurrentIndex(names.index(before) if before in names else default)
+
+    def _draw_cloud(self) -> None:
+        view = self.view
+        if view is None or view.result is None:
+            return
+        summary = view.result.summary
+        labels = self.quantities[0].currentText(), self.quantities[1].currentText()
+        others = self._other_summaries()
+        self._workspace.in_background(
+            lambda: cloud(summary, others(), labels),
+            lambda sheet: self.charts[CLOUD].draw(sheet) if view is self.view else None,
+        )
+
+    def _list_parameters(self, summary: Summary | None) -> None:
+        self.parameters.clear()
+        axes = summary["axes"] if summary else {}
+        self.parameters.setColumnCount(1 + len(axes))
+        self.parameters.setHeaderLabels(
+            ["Value (95% interval)", *(readout.AXIS_NAMES[a] for a in axes)]
+        )
+        self.parameters.header().setDefaultSectionSize(225)
+        for title, rows in readout.parameter_tables(summary).items() if summary else ():
+            group = QTreeWidgetItem(self.parameters, [title])
+            for cells in rows:
+                QTreeWidgetItem(group, cells)
+            font = group.font(0)
+            font.setBold(True)
+            group.setFont(0, font)
+        self.parameters.expandAll()

@@ -1,0 +1,155 @@
+"""What the pages share: the study, the subject, the set-up, and news from the lab."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from pursuitlab.app.failures import explain
+from pursuitlab.app.lab import Lab, Notice
+from pursuitlab.app.live.plan import Plan, plan_session
+from pursuitlab.app.live.session import SessionState
+from pursuitlab.app.live.setup import Setup
+from pursuitlab.app.preferences import Preferences
+from pursuitlab.protocols.protocol import Protocol
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.study import Study
+
+TICK_MS = 50
+_T = TypeVar("_T")
+
+
+class Workspace(QObject):
+    """Lives on the window's thread. Anything that may take long goes through ``in_background``."""
+
+    ticked = Signal()
+    #: A ``TrialSaved``, ``Progress`` or ``Notice`` from the lab.
+    heard = Signal(object)
+    noticed = Signal(str)
+    study_changed = Signal()
+    subject_changed = Signal()
+    #: The name of the step that the user is to see next.
+    step_wanted = Signal(str)
+    _finished = Signal(object, object, object)
+
+    def __init__(self, lab: Lab, preferences: Preferences) -> None:
+        super().__init__()
+        self.lab, self.preferences = lab, preferences
+        self.study = lab.study
+        self.subject: str | None = None
+        #: As the Set-up step has them; ``None`` while a field there is wrong.
+        self.setup: Setup | None = None
+        self.protocol: Protocol | None = None
+        self.state: SessionState | None = None
+        self._executor = ThreadPoolExecutor(2, "window")
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._timer = QTimer(self, interval=TICK_MS)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    @property
+    def is_recording(self) -> bool:
+        """Whether a session is under way, during which its subject and set-up are fixed."""
+        return self.state is not None and self.state.is_active
+
+    def in_background(
+        self,
+        work: Callable[[], _T],
+        then: Callable[[_T], object] = lambda _: None,
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Do work on another thread, and hand its outcome to the window's."""
+        future = self._executor.submit(work)
+        future.add_done_callback(lambda done: self._finished.emit(done, then, failed))
+
+    def notice(self, error: BaseException) -> None:
+        """Tell the user what went wrong."""
+        self.noticed.emit(explain(error))
+
+    def open_study(self, folder: Path) -> None:
+        """Open a study, or make one. If that fails, the present one stays open."""
+        if self.is_recording:
+            raise PursuitLabError("End the session before opening another study.")
+        if self.study and self.study.path.resolve() == folder.resolve():
+            return
+        self.study = Study(folder.resolve(), writable=True)
+        self.lab.use_study(self.study)
+        self.remember(study=self.study.path)
+        self.choose_subject(None)
+        self.study_changed.emit()
+
+    def require_study(self) -> Study:
+        """Return the open study, or else open the usual one."""
+        if self.study is None:
+            self.open_study(self.preferences.study_or_default)
+        assert self.study is not None
+        return self.study
+
+    def choose_subject(self, code: str | None) -> None:
+        """Make a subject the one whom the next session records."""
+        if code != self.subject:
+            self.subject = code
+            if self.state and self.state.plan.subject != code:
+                self.lab.command("stop")
+            self.subject_changed.emit()
+
+    def remember(self, **changes: object) -> None:
+        """Keep choices for the next launch on this workstation."""
+        self.preferences = self.preferences.model_copy(update=changes)
+        self.preferences.save()
+
+    def begin_session(self) -> None:
+        """Begin the chosen protocol. It joins the subject's visit if there was one today."""
+        subject, protocol, setup = self.subject, self.protocol, self.setup
+        if subject is None:
+            self.step_wanted.emit("Subject")
+            raise PursuitLabError("Choose or add a subject first.")
+        if protocol is None or setup is None:
+            self.step_wanted.emit("Set-up")
+            raise PursuitLabError("Put the marked setting right first.")
+        today = [
+            r.visit
+            for r in self.require_study().runs(subject)
+            if r.started_at.date() == date.today()
+        ]
+        self.begin(lambda: plan_session(subject, protocol, setup, today[-1] if today else None))
+
+    def begin(self, make_plan: Callable[[], Plan]) -> None:
+        """Begin a session as soon as its stimuli are designed."""
+
+        def start(plan: Plan) -> None:
+            self.choose_subject(plan.subject)
+            self.lab.begin(plan)
+            self.step_wanted.emit("Record")
+
+        self.noticed.emit("")
+        self.in_background(make_plan, start)
+
+    def close(self) -> None:
+        """Stop listening, and wait for any write that is under way."""
+        self._timer.stop()
+        self._finished.disconnect()
+        self._executor.shutdown()
+
+    def _tick(self) -> None:
+        self.state = self.lab.state
+        while not self.lab.news.empty():
+            news = self.lab.news.get()
+            self.heard.emit(news)
+            if isinstance(news, Notice):
+                self.noticed.emit(news.text)
+        self.ticked.emit()
+
+    def _deliver(
+        self,
+        future: Future[Any],
+        then: Callable[[Any], object],
+        failed: Callable[[BaseException], object] | None,
+    ) -> None:
+        if error := future.exception():
+            (failed or self.notice)(error)
+        else:
+            then(future.result())
