@@ -112,6 +112,6 @@ class AxisJudge:
         if count := len(self.others):
             return "1 other trial" if count == 1 else f"{count} other trials"
         if baseline.held_out_errors is None:
-            return "none: half of the trial is too little to fit"
+            return "none: the model cannot be fitted to half of the trial"
         whole = "the trial" if len(self.problem.trials) == 1 else "the trials"
         return f"each half of {whole}, predicted from the other half"

@@ -13,20 +13,18 @@ from pursuitlab.records.recording import AXES
 
 UNITS: dict[Signal, str] = {"position": "deg", "smooth_velocity": "deg_s"}
 
+#: The baseline's parameter, the widest interval at which it stands alone, and its unit.
+_HEADLINE = {"delay_s": ("delay_s", 0.25, " s"), "position_gain": ("gain", 0.5, "")}
 _ERRORS = ("rmse", "held_out_rmse", "validation_rmse")
 
 
 def axis_summary(axis: AxisAnalysis, signal: Signal) -> dict[str, Any]:
     """Return the headline figures of an axis, the reasons for those it lacks, and its models."""
-    position = axis.position.parameters if isinstance(axis.position, Fit) else {}
-    withheld = {}
-    if isinstance(axis.position, str):
-        withheld = dict.fromkeys(("delay_s", "position_gain"), axis.position)
+    headline, withheld = _headline(axis.position)
     if BASELINE in axis.withheld:
         withheld["best_model"] = axis.withheld[BASELINE]
     return {
-        "delay_s": position.get("delay_s"),
-        "position_gain": position.get("gain"),
+        **headline,
         "best_model": axis.best_model,
         "held_out": axis.held_out,
         "withheld": withheld,
@@ -37,6 +35,21 @@ def axis_summary(axis: AxisAnalysis, signal: Signal) -> dict[str, Any]:
             if name in axis.fits or name in axis.withheld
         },
     }
+
+
+def _headline(position: Fit | str | None) -> tuple[dict[str, float | None], dict[str, str]]:
+    """Return the two figures that are read without their intervals, and why any is missing."""
+    figures: dict[str, float | None] = dict.fromkeys(_HEADLINE)
+    if not isinstance(position, Fit):
+        return figures, dict.fromkeys(_HEADLINE, position) if position else {}
+    withheld = {}
+    for key, (parameter, widest, unit) in _HEADLINE.items():
+        low, high = position.intervals[parameter]
+        if high - low > widest:
+            withheld[key] = f"These data allow anything from {low:.2f} to {high:.2f}{unit}."
+        else:
+            figures[key] = position.parameters[parameter]
+    return figures, withheld
 
 
 def _numbers(fit: JudgedFit | None, signal: Signal) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pursuitlab.analysis.models.excitation import HIGHEST_HZ
+from pursuitlab.analysis.models.excitation import HIGHEST_HZ, LEAST_SPREAD
 from pursuitlab.analysis.models.interface import SETTLING_SAMPLES, Complexes, Series
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats, Ints
@@ -19,7 +19,7 @@ _GAP_TAPER_SAMPLES = 9
 def measured_response(trial: Series) -> dict[str, Floats]:
     """Return Welch's estimate where the target has power, or nothing if the trial is too short."""
     length = min(_LONGEST_SEGMENT, len(trial.rows) // _LEAST_SEGMENTS)
-    if length < _SHORTEST_SEGMENT:
+    if length < _SHORTEST_SEGMENT or trial.target[trial.rows].std() < LEAST_SPREAD:
         return {}
     gaze = trial.gaze[SETTLING_SAMPLES:]
     weights = _segments(_fade_at_gaps(np.isfinite(gaze)), length) * np.hanning(length)
@@ -31,8 +31,8 @@ def measured_response(trial: Series) -> dict[str, Floats]:
     # The phase gained in one sample is the frequency of what a bin really holds. A bin that
     # holds only the leakage of a distant tone or of a gap is thereby recognised and dropped.
     turn = np.angle((target * earlier.conj()).sum(axis=0))
-    frequency_hz, nominal_hz = turn * GRID_HZ / (2 * np.pi), np.fft.rfftfreq(length, 1 / GRID_HZ)
-    bins = _excited_bins(frequency_hz, nominal_hz, power * (eye_power > 0))
+    frequency_hz = turn * GRID_HZ / (2 * np.pi)
+    bins = _excited_bins(frequency_hz, GRID_HZ / length, power * (eye_power > 0))
     if not len(bins):
         return {}
     coherence = np.abs(cross[bins]) ** 2 / (power[bins] * eye_power[bins])
@@ -44,14 +44,14 @@ def measured_response(trial: Series) -> dict[str, Floats]:
     }
 
 
-def _excited_bins(frequency_hz: Floats, nominal_hz: Floats, power: Floats) -> Ints:
+def _excited_bins(frequency_hz: Floats, width_hz: float, power: Floats) -> Ints:
     """Return the bins with power of their own, by rising frequency, and one for each tone."""
-    width_hz = nominal_hz[1]
+    nominal_hz = np.arange(len(power)) * width_hz
     own = (np.abs(frequency_hz - nominal_hz) < width_hz) & (frequency_hz > width_hz / 2)
     power = power * (own & (nominal_hz <= HIGHEST_HZ))
     strong = np.flatnonzero(power > _LEAST_POWER_SHARE * power.max())
     bins = strong[frequency_hz[strong].argsort()]
-    return bins[np.diff(frequency_hz[bins], prepend=-np.inf) > width_hz / 4]
+    return np.asarray(bins[np.diff(frequency_hz[bins], prepend=-np.inf) > width_hz / 4])
 
 
 def _unwrapped(phase: Floats, trusted: Bools) -> Floats:

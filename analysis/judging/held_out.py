@@ -22,7 +22,6 @@ Errors: TypeAlias = Sequence[Floats]
 
 #: A richer model must cut the error by this share, and by more than chance explains.
 CLEAR_GAIN = 0.05
-_CONFIDENCE = 0.975
 #: Differences below this, in degrees, are rounding and not evidence.
 _NEGLIGIBLE_ERROR = 0.005
 
@@ -81,10 +80,18 @@ def best_model(held_out: Mapping[str, Errors]) -> str:
 
 
 def _clearly_better(challenger: Errors, holder: Errors) -> bool:
-    new, old = rmse(challenger), rmse(holder)
-    if new is None or old is None or old - new < max(CLEAR_GAIN * old, _NEGLIGIBLE_ERROR):
+    # Each trial has its own calibration error, which a model can match by luck. The gain must
+    # therefore remain when every trial's mean residual is taken out.
+    new, old = ([each - each.mean() for each in errors] for errors in (challenger, holder))
+    if not (_much_smaller(challenger, holder) and _much_smaller(new, old)):
         return False
-    saving = np.concatenate(holder) ** 2 - np.concatenate(challenger) ** 2
+    saving = np.concatenate(old) ** 2 - np.concatenate(new) ** 2
     means = np.array([block.mean() for block in blocks(saving)])
-    margin = student(len(means), _CONFIDENCE) * means.std(ddof=1) / np.sqrt(len(means))
-    return bool(means.mean() > margin)
+    return bool(means.mean() > student(len(means)) * means.std(ddof=1) / np.sqrt(len(means)))
+
+
+def _much_smaller(challenger: Errors, holder: Errors) -> bool:
+    new, old = rmse(challenger), rmse(holder)
+    if new is None or old is None:
+        return False
+    return old - new > max(CLEAR_GAIN * old, _NEGLIGIBLE_ERROR)

@@ -8,7 +8,7 @@ from pursuitlab.analysis.track import GRID_HZ
 #: Above this the target's power is mostly its rounding to pixels and frames.
 HIGHEST_HZ = 4.0
 
-_LEAST_SPREAD = 0.05
+LEAST_SPREAD = 0.05
 _BASELINE_S = 1.0
 _DYNAMICS_S = 5.0
 _ONE_TONE_SHARE = 0.9
@@ -19,7 +19,7 @@ _LOBE_BINS = 2.0
 def require_movement(problem: Problem) -> None:
     """Refuse data from which not even a gain and a delay follow."""
     _require_duration(problem, _BASELINE_S)
-    if problem.gather(lambda target: target).std() < _LEAST_SPREAD:
+    if problem.gather(lambda target: target).std() < LEAST_SPREAD:
         raise UnfitError("The target hardly moves while the eye is seen.")
     if problem.observed.std() < 1e-6:
         raise UnfitError("The gaze does not move.")

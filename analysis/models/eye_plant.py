@@ -114,17 +114,19 @@ def _cubic_root(b: float, d: float) -> float:
 def _first_order_loop(
     drive: Floats, state: Floats, p: Plant, substeps: int, eye_deg: Floats
 ) -> None:
-    """Close the same loop around ``Bg y' + Kg y = Fmax n``, a plant like Nuding's."""
+    """Close the loop around Nuding's plant: a first-order lag from the control to the velocity.
+
+    Its time constant is the globe's, ``Bg / Kg``, and its gain is ``Fmax / Kg``.
+    """
     step_s = 1 / (GRID_HZ * substeps)
     mk, mm, position, velocity, control = state[0], state[1], state[2], state[3], state[4]
     for now in range(len(drive)):
         wanted = drive[now]
         for _ in range(substeps):
             for k in range(len(mk)):
-                gain = step_s * (mk[k] * abs(velocity[k]) + mm[k])
-                torque = p.fmax * (control[k] + gain * wanted[k]) - p.kg * position[k]
-                velocity[k] = torque / (p.bg + p.fmax * gain + p.kg * step_s)
-                control[k] += gain * (wanted[k] - velocity[k])
+                velocity[k] += step_s * (p.fmax * control[k] - p.kg * velocity[k]) / p.bg
                 position[k] += step_s * velocity[k]
+                gain = mk[k] * abs(velocity[k]) + mm[k]
+                control[k] += step_s * gain * (wanted[k] - velocity[k])
         for k in range(len(mk)):
             eye_deg[now + 1, k] = position[k]

@@ -8,12 +8,13 @@ from pursuitlab.analysis.models.excitation import require_movement
 from pursuitlab.analysis.models.interface import (
     Complexes,
     Estimate,
+    Intervals,
     Model,
     Problem,
     Series,
     UnfitError,
 )
-from pursuitlab.analysis.models.solver import minimise, regress
+from pursuitlab.analysis.models.solver import Solution, minimise, regress
 from pursuitlab.analysis.models.uncertainty import intervals, lagged_products
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
@@ -24,8 +25,7 @@ DELAY_RANGE_S = (-0.4, 0.8)
 _LAGS = np.arange(round(DELAY_RANGE_S[0] * GRID_HZ), round(DELAY_RANGE_S[1] * GRID_HZ) + 1)
 _USUAL_DELAY_S = 0.1
 _LEAST_CORRELATION = 0.3
-_WIDEST_DELAY_INTERVAL_S = 0.5
-_NOT_FOLLOWING = "The gaze does not follow the target."
+_NOT_FOLLOWING = "The eye's movement cannot be shown to follow the target's."
 
 #: Catmull and Rom's weights of four neighbouring samples, by power of the fraction.
 _CUBIC = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
@@ -72,22 +72,24 @@ def fit(problem: Problem) -> Estimate:
     late = problem.gather(lambda target: delayed(target, delay_s)[0])
     gain, offset = regress(np.array([late, np.ones_like(late)]), problem.observed)
     solution = minimise(GainDelay(np.array([gain, delay_s, offset])), problem, tolerance=1e-4)
+    return Estimate(solution.model, lambda: _checked_intervals(solution))
+
+
+def _checked_intervals(solution: Solution[GainDelay]) -> Intervals:
     bounds = intervals(solution)
-    if bounds["gain"][0] <= 0:
-        raise UnfitError("The gaze cannot be shown to follow the target.")
     earliest_s, latest_s = DELAY_RANGE_S
+    if bounds["gain"][0] <= 0:
+        raise UnfitError(_NOT_FOLLOWING)
     if not earliest_s < solution.model.theta[1] < latest_s:
         raise UnfitError(f"No delay from {earliest_s} to {latest_s} s fits the gaze.")
-    if np.ptp(bounds["delay_s"]) > _WIDEST_DELAY_INTERVAL_S:
+    if np.ptp(bounds["delay_s"]) > latest_s - earliest_s:
         raise UnfitError("These data leave the delay undetermined.")
-    return Estimate(solution.model, bounds.copy)
+    return bounds
 
 
 def _coarse_delay_s(problem: Problem) -> float:
     correlation = _correlation_by_lag(problem)
     best = correlation.max()
-    if -correlation.min() > max(1.2 * best, 0.6):
-        raise UnfitError("The gaze moves against the target: is this axis reversed?")
     if best < _LEAST_CORRELATION:
         raise UnfitError(_NOT_FOLLOWING)
     # A periodic target fits as well one period later: take the more usual of such delays.

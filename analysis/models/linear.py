@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pursuitlab.analysis.models.interface import (
     UnfitError,
 )
 from pursuitlab.analysis.models.sections import Sectioned, first_sections
-from pursuitlab.analysis.models.solver import NOT_CONVERGED, Solution, evaluate, minimise
+from pursuitlab.analysis.models.solver import NOT_CONVERGED, evaluate, minimise
 from pursuitlab.analysis.models.uncertainty import effective_count, intervals
 from pursuitlab.analysis.settings import MAX_LINEAR_ORDER
 from pursuitlab.analysis.track import GRID_HZ
@@ -59,8 +59,14 @@ class Linear(Model):
         return {"order": len(self.theta) - 2, "delay_samples": self.delay_samples}
 
 
-#: Fits of one structure at each delay that the data allow, best first.
-Candidates: TypeAlias = list[Solution[Sectioned[Any]]]
+@dataclass(frozen=True)
+class Candidates:
+    """One structure's fits at the delays that the data allow."""
+
+    #: How much worse each fit is than the first, where 1 is significantly worse.
+    excess: dict[Sectioned[Any], float]
+    mean_square: float
+    effective_count: float
 
 
 def fit(problem: Problem) -> Estimate:
@@ -74,10 +80,10 @@ def search(problem: Problem) -> tuple[Candidates, dict[str, float]]:
     if not problem.settings.linear_mdl:
         return _fit_delays(problem, problem.settings.linear_order), {}
     by_order = {order: _fit_delays(problem, order) for order in range(1, MAX_LINEAR_ORDER + 1)}
-    count = effective_count(by_order[MAX_LINEAR_ORDER][0].residuals)
+    count = by_order[MAX_LINEAR_ORDER].effective_count
     # Rissanen (1978), with the number of independent samples in place of the number of samples.
     lengths = {
-        str(order): float(count * np.log(_mean_square(fits[0])) + (order + 3) * np.log(count))
+        str(order): float(count * np.log(fits.mean_square) + (order + 3) * np.log(count))
         for order, fits in by_order.items()
     }
     return by_order[int(min(lengths, key=lengths.__getitem__))], lengths
@@ -96,36 +102,31 @@ def _fit_delays(problem: Problem, order: int) -> Candidates:
 
 def fit_each(starts: Iterable[Sectioned[Any]], problem: Problem) -> Candidates:
     """Return the fits that converge, best first, without those that the data rule out."""
-    solutions: Candidates = []
+    squares = {}
     for start in starts:
         with suppress(UnfitError):
-            solutions.append(minimise(start, problem))
-    if not solutions:
+            solution = minimise(start, problem)
+            squares[solution.model] = solution.cost / len(solution.residuals) + 1e-12
+    if not squares:
         raise UnfitError(NOT_CONVERGED)
-    solutions.sort(key=_mean_square)
-    return [fit for fit, excess in zip(solutions, _excesses(solutions), strict=True) if excess < 1]
+    ranked = sorted(squares, key=squares.__getitem__)
+    least, count = squares[ranked[0]], effective_count(evaluate(ranked[0], problem).residuals)
+    excess = {fit: (squares[fit] / least - 1) * count / _PLAUSIBLE_EXCESS for fit in ranked}
+    return Candidates({fit: value for fit, value in excess.items() if value < 1}, least, count)
 
 
 def best_of(candidates: Candidates, problem: Problem, details: dict[str, Any]) -> Estimate:
     """Return the first candidate, with intervals that take in the others."""
-    return Estimate(candidates[0].model.model, lambda: _profile(candidates, problem), details)
+    best = next(iter(candidates.excess))
+    return Estimate(best.model, lambda: _profile(candidates, problem), details)
 
 
 def _profile(candidates: Candidates, problem: Problem) -> Intervals:
     """Return profile intervals: a slow target lets the poles stand in for part of the delay."""
-    bounds, *others = (intervals(evaluate(each.model.model, problem)) for each in candidates)
-    for other, excess in zip(others, _excesses(candidates)[1:], strict=True):
-        for name, (low, high) in other.items():
+    bounds: Intervals = {}
+    for fit, excess in candidates.excess.items():
+        for name, (low, high) in intervals(evaluate(fit.model, problem)).items():
             trim = (high - low) / 2 * (1 - (1 - excess) ** 0.5)
-            bounds[name] = (min(bounds[name][0], low + trim), max(bounds[name][1], high - trim))
+            lowest, highest = bounds.get(name, (low, high))
+            bounds[name] = (min(lowest, low + trim), max(highest, high - trim))
     return bounds
-
-
-def _excesses(solutions: Candidates) -> list[float]:
-    """Return how much worse than the first each fit is, where 1 is just significantly worse."""
-    scale = effective_count(solutions[0].residuals) / _PLAUSIBLE_EXCESS
-    return [scale * (_mean_square(fit) / _mean_square(solutions[0]) - 1) for fit in solutions]
-
-
-def _mean_square(solution: Solution[Any]) -> float:
-    return solution.cost / len(solution.residuals) + 1e-12

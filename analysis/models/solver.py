@@ -34,58 +34,57 @@ def evaluate(model: ModelT, problem: Problem) -> Solution[ModelT]:
     return Solution(model, residuals, slopes, cost if is_finite else np.inf)
 
 
-def minimise(start: ModelT, problem: Problem, tolerance: float = 0.01) -> Solution[ModelT]:
+def minimise(start: ModelT, problem: Problem, tolerance: float = 0.03) -> Solution[ModelT]:
     """Minimise the output error by Levenberg and Marquardt's scaled trust-region method.
 
     It stops when a step promises less than ``tolerance`` times one sample's squared error, which
     is a small part of a standard error. SciPy's solver spends longer on each step than these
-    models take to simulate, and a trial needs some hundred fits.
+    models take to simulate, and a trial needs over a hundred fits.
     """
-    lowest, highest = start.bounds()
-    best = evaluate(start.at(start.theta.clip(lowest, highest)), problem)
-    damping = 1e-6
+    bounds = start.bounds()
+    best = evaluate(start.at(start.theta.clip(*bounds)), problem)
+    damping, radius = 1e-6, np.inf
     for _ in range(MAX_ITERATIONS if np.isfinite(best.cost) else 0):
-        theta, promised = _propose(best, damping, lowest, highest)
+        gram, gradient = best.slopes @ best.slopes.T, best.slopes @ best.residuals
+        while True:
+            theta = _damped_point(best.model.theta, gram, gradient, damping, *bounds)
+            step = theta - best.model.theta
+            length = np.sqrt(step**2 @ gram.diagonal())
+            if not length > radius:
+                break
+            damping = max(damping * 8, 1e-5)
+        promised = step @ (2 * gradient - gram @ step)
         enough = tolerance * (best.cost / len(best.residuals) + _NEGLIGIBLE_COST)
         if promised < enough:
             return best
         trial = evaluate(best.model.at(theta), problem)
         gained = best.cost - trial.cost
-        if gained > 0:
-            best = trial
-            if gained < enough:
-                return best
-        damping = damping / 10 if gained > promised / 4 else max(damping * 10, 1e-4)
+        best = trial if gained > 0 else best
+        if 0 < gained < enough:
+            return best
+        damping, radius = (damping / 10, np.inf) if gained > promised / 4 else (damping, length / 2)
     raise UnfitError(NOT_CONVERGED)
 
 
-def _propose(
-    solution: Solution[ModelT], damping: float, lowest: Floats, highest: Floats
-) -> tuple[Floats, float]:
-    """Return the next point, and the fall in cost that the linearised model promises there."""
-    start = solution.model.theta
-    gram = solution.slopes @ solution.slopes.T
-    gradient = solution.slopes @ solution.residuals
+def _damped_point(
+    start: Floats, gram: Floats, gradient: Floats, damping: float, lowest: Floats, highest: Floats
+) -> Floats:
+    """Step to the damped minimum. A number that meets its bound stays there; the rest go on."""
     damped = gram + np.diag((damping + 1e-13) * gram.diagonal() + 1e-30)
     theta: Floats = start.copy()
     free = np.where(gradient > 0, start < highest, start > lowest)
     while free.any():
-        # Go as far as the first bound, and carry on from there with that number held.
-        step = np.zeros(len(theta))
-        step[free] = np.linalg.solve(
-            damped[free][:, free], (gradient - damped @ (theta - start))[free]
-        )
+        step, rest = np.zeros(len(theta)), gradient - damped @ (theta - start)
+        step[free] = np.linalg.solve(damped[free][:, free], rest[free])
         reachable = (theta + step).clip(lowest, highest)
         blocked = np.flatnonzero(reachable != theta + step)
         if not len(blocked):
-            theta = reachable
-            break
+            return np.asarray(reachable)
         shares = (reachable - theta)[blocked] / step[blocked]
         first = blocked[shares.argmin()]
         theta += shares.min() * step
         theta[first], free[first] = reachable[first], False
-    step = theta - start
-    return theta.clip(lowest, highest), float(step @ (2 * gradient - gram @ step))
+    return theta.clip(lowest, highest)
 
 
 def regress(columns: Floats, observed: Floats) -> Floats:

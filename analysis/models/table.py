@@ -24,7 +24,7 @@ ESTIMATORS: dict[str, Callable[[Problem], Estimate]] = {
 def fit_model(name: str, problem: Problem) -> Fit:
     """Fit a model, or raise ``UnfitError`` with the reason why these data cannot support it."""
     if name != BASELINE:
-        problem.solved(ESTIMATORS[BASELINE])
+        problem.solved(ESTIMATORS[BASELINE]).intervals()  # Raises if the gaze does not follow.
         problem.solved(require_richness)
     estimate = problem.solved(ESTIMATORS[name])
     model, intervals = estimate.model, estimate.intervals()

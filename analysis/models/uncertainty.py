@@ -12,6 +12,7 @@ NOT_IDENTIFIED = "This target's path cannot tell the model's parameters apart."
 
 #: Several times longer than an error of pursuit lasts before a saccade ends it.
 _BLOCK_SAMPLES = round(2 * GRID_HZ)
+_LEAST_PAIRS = 20.5
 _SMALLEST_EIGENVALUE = 1e-13
 
 
@@ -21,9 +22,9 @@ def blocks(values: Floats) -> list[Floats]:
     return np.array_split(values, count, axis=-1)
 
 
-def student(block_count: int, probability: float = 0.975) -> float:
-    """Return the quantile of Student's t for a mean over blocks."""
-    return float(stdtrit(block_count - 1, probability))
+def student(block_count: int) -> float:
+    """Return the standard errors either side of a 95% interval for a mean over blocks."""
+    return float(stdtrit(block_count - 1, 0.975))
 
 
 def intervals(solution: Solution[ModelT]) -> Intervals:
@@ -66,8 +67,8 @@ def autocorrelation(residuals: Floats, lag_count: int) -> Floats:
     valid = np.isfinite(residuals)
     centred = np.where(valid, residuals - residuals[valid].mean(), 0.0)
     sums, pairs = lagged_products(np.array([centred, valid]), None, lag_count)
-    covariance = sums / np.where(pairs > 0.5, pairs, np.nan)
-    return np.asarray(covariance / max(covariance[0], 1e-30))
+    covariance = sums / np.where(pairs > _LEAST_PAIRS, pairs, np.nan)
+    return np.asarray(np.clip(covariance / max(covariance[0], 1e-30), -1, 1))
 
 
 def lagged_products(late: Floats, early: Floats | None, lag_count: int) -> Floats:
@@ -81,5 +82,5 @@ def lagged_products(late: Floats, early: Floats | None, lag_count: int) -> Float
 def effective_count(residuals: Floats) -> float:
     """Return how many independent samples the residuals are worth, for slow signals."""
     correlation = autocorrelation(residuals, min(_BLOCK_SAMPLES, len(residuals) // 2))[1:]
-    still_positive = np.cumprod(correlation > 0)
-    return len(residuals) / (1 + 2 * float(correlation @ still_positive))
+    still_positive = np.logical_and.accumulate(correlation > 0)
+    return len(residuals) / (1 + 2 * float(correlation[still_positive].sum()))

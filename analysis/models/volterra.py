@@ -18,8 +18,8 @@ from pursuitlab.records.arrays import Floats, Ints
 KERNEL_LAG_S = np.arange(61) / GRID_HZ
 
 _ALPHA_STEPS = 200
-_COARSE_STRIDE = 16
-_VALLEYS = 2
+_COARSE_STRIDE = 8
+_VALLEYS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,8 @@ from pursuitlab.analysis.models.uncertainty import intervals
 from pursuitlab.analysis.models.wiener_recursive import identify
 from pursuitlab.records.arrays import Floats
 
+#: Not the extremes, which the smoother inner signal may never reach.
+_GRID_PERCENTILES = (1, 99)
 _LEAST_SAMPLES_PER_PIECE = 5
 
 
@@ -89,7 +91,7 @@ def fit(problem: Problem) -> Estimate:
     if method == "published":
         return _recursive(problem, knots, PUBLISHED_ORDER, PUBLISHED_DELAY_SAMPLES)
     extends = problem.settings.wiener_range_deg is not None
-    starts = [_straight(fit.model, knots, extends) for fit in problem.solved(linear.search)[0]]
+    starts = [_straight(model, knots, extends) for model in problem.solved(linear.search)[0].excess]
     first = starts[0].model
     _require_coverage(first, problem)
     if method == "recursive":
@@ -99,7 +101,7 @@ def fit(problem: Problem) -> Estimate:
 
 def _knots(problem: Problem) -> Floats:
     target, reach = problem.gather(lambda target: target), problem.settings.wiener_range_deg
-    low, high = (target.min(), target.max()) if reach is None else (-reach, reach)
+    low, high = np.percentile(target, _GRID_PERCENTILES) if reach is None else (-reach, reach)
     return np.linspace(low, high, problem.settings.wiener_size + 1)
 
 

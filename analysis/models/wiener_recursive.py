@@ -11,7 +11,7 @@ from pursuitlab.records.arrays import Floats
 #: The forgetting factor starts here and tends to 1, so that early errors fade.
 _FIRST_FORGETTING, _FORGETTING_RATE = 0.95, 0.99
 _FIRST_POLE, _LARGEST_POLE = 0.5, 0.99
-_COEFFICIENT_VARIANCE, _CURVE_VARIANCE = 0.1, 1.0
+_COEFFICIENT_VARIANCE, _CURVE_VARIANCE = 0.001, 0.1
 
 
 def identify(

@@ -1,0 +1,64 @@
+"""What the benchmarks of the models share: simulated trials, the known systems, and tables."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pursuitlab.analysis.measures import measure
+from pursuitlab.analysis.models.interface import Series
+from pursuitlab.drivers.eye import EyeSettings, simulate
+from pursuitlab.protocols.design import StimulusSettings, design
+from pursuitlab.records.recording import Target
+from pursuitlab.records.table import read_table
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+import known_models as known
+from shared_data import DATA
+
+__all__ = ["cpu_s", "fresh", "known", "random_walks", "series", "simulated", "table"]
+
+threadpool_limits(1)
+
+
+def simulated(seed, stimulus=None, **eye):
+    """Return the simulated eye on a path of its own, by default the thesis's 26 s to 1.3 Hz."""
+    settings = StimulusSettings(**{"seed": 100 + seed, **(stimulus or {})})
+    time_s = np.arange(round(settings.duration_s * 60)) / 60
+    target = Target(time_s, design(settings).position_deg(time_s))
+    return simulate(target, EyeSettings(**{"seed": seed, "rate_hz": 60, **eye})).recording
+
+
+def random_walks():
+    return [read_table(path)[0] for path in sorted(DATA.glob("random-walk/smooth-*.csv"))]
+
+
+def series(recording, axis=0):
+    track = measure(recording).track
+    return Series(track.target_deg[:, axis].copy(), track.gaze_deg[:, axis].copy())
+
+
+def fresh(recording):
+    """Return a copy that has not been measured yet."""
+    return replace(recording)
+
+
+def cpu_s(work, repeats=3):
+    """Return the least processor time of a few calls, and the last call's result."""
+    times_s = []
+    for _ in range(repeats):
+        start_s = time.process_time()
+        result = work()
+        times_s.append(time.process_time() - start_s)
+    return min(times_s), result
+
+
+def table(title, header, rows):
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
