@@ -102,4 +102,8 @@ if __name__ == "__main__":
     if walks := random_walks():
         table("Mean (worst) error on the other trials, deg", ["Model", "x", "y"], model_rows(walks))
         table("The best model on the random walks", ["Axis", *header], real_rows(walks))
-    table("The best model of the simulated eye, x", ["Eye", *header, "Best in hindsight"], simulated_rows())
+    table(
+        "The best model of the simulated eye, x",
+        ["Eye", *header, "Best in hindsight"],
+        simulated_rows(),
+    )

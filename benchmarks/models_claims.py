@@ -12,7 +12,11 @@ from pursuitlab.analysis.models.interface import Problem, UnfitError
 from pursuitlab.analysis.models.table import fit_model
 
 RUNS = 30
-SHOWN = {"gain_delay": ("gain", "delay_s"), "arx": ("static_gain", "a1"), "linear": ("static_gain", "lag_s")}
+SHOWN = {
+    "gain_delay": ("gain", "delay_s"),
+    "arx": ("static_gain", "a1"),
+    "linear": ("static_gain", "lag_s"),
+}
 
 
 def trials(stimulus=None, count=RUNS, **eye):
@@ -55,7 +59,11 @@ def wiener_curves():
 
 
 def generalisation():
-    eyes = {"young": {}, "parkinsonian": {"profile": "parkinsonian"}, "asymmetric": {"asymmetry": 0.4}}
+    eyes = {
+        "young": {},
+        "parkinsonian": {"profile": "parkinsonian"},
+        "asymmetric": {"asymmetry": 0.4},
+    }
     for label, eye in eyes.items():
         each = trials(count=10, **eye)
         for method in ("spice", "least_squares"):
@@ -79,7 +87,9 @@ def step_gains():
 
 if __name__ == "__main__":
     table(f"SD over {RUNS} paths", ["Model", "Parameter", "Designed", "Bouncing"], steadiness())
-    kinds = [f"{bound}: {text}" for bound in ("Bound 3", "N/10") for text in ("all", "ends", "withheld")]
+    kinds = [
+        f"{bound}: {text}" for bound in ("Bound 3", "N/10") for text in ("all", "ends", "withheld")
+    ]
     table(f"Mean SD of the Wiener curve over {RUNS} paths (deg)", ["Size", *kinds], wiener_curves())
     orders = [f"L = {order}" for order in range(1, 6)]
     table("Error on the nine other trials (deg)", ["Eye", "Method", *orders], generalisation())

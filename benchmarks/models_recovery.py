@@ -17,7 +17,14 @@ def cases():
     path, time_s = design(PRESETS["thesis-fast"]).position_deg, np.arange(1560) / 60
     scale = known.REACH_DEG / np.abs(path(time_s)[:, 0]).max()
     target, late = scale * path(time_s)[:, 0], 0.9 * scale * path(time_s - 0.137)[:, 0] + 0.4
-    yield "gain_delay", "gain_delay", {}, target, late, {"gain": 0.9, "delay_s": 0.137, "offset_deg": 0.4}
+    yield (
+        "gain_delay",
+        "gain_delay",
+        {},
+        target,
+        late,
+        {"gain": 0.9, "delay_s": 0.137, "offset_deg": 0.4},
+    )
     yield "linear", "linear", {}, target, known.linear(target), known.LINEAR
     given = {"linear_delay_samples": known.DELAY_SAMPLES}
     yield "linear, delay given", "linear", given, target, known.linear(target), known.LINEAR
@@ -61,4 +68,8 @@ def rows():
 
 if __name__ == "__main__":
     header = [text for noise in POLES for text in (f"Mean ± SD, {noise} noise", "Covered")]
-    table(f"{RUNS} runs of 26 s, noise of 0.3 deg", ["Estimator", "Parameter", "Truth", *header], rows())
+    table(
+        f"{RUNS} runs of 26 s, noise of 0.3 deg",
+        ["Estimator", "Parameter", "Truth", *header],
+        rows(),
+    )

@@ -1,6 +1,6 @@
 """The linear model beside SIPPY's output-error fit, which is no dependency of the project.
 
-    uv run --with sippy_unipi==1.0.1 python benchmarks/models_sippy.py
+uv run --with sippy_unipi==1.0.1 python benchmarks/models_sippy.py
 """
 
 from contextlib import redirect_stdout
@@ -70,7 +70,9 @@ def rows():
     yield row("simulated, 26 s at 60 Hz", [simulated(seed) for seed in range(3)], (0, 1))
     if walks := random_walks():
         yield row("random walks", walks, (0, 1))
-    yield row("simulated, 260 s at 1200 Hz", [simulated(1, {"duration_s": 260}, rate_hz=1200)], (0,))
+    yield row(
+        "simulated, 260 s at 1200 Hz", [simulated(1, {"duration_s": 260}, rate_hz=1200)], (0,)
+    )
 
 
 if __name__ == "__main__":

@@ -100,7 +100,14 @@ if __name__ == "__main__":
     )
     table(
         "CPU seconds for both axes",
-        ["Trial", "Program", "linprog at 200 alphas", "Our search", "Whole analysis", "Gap in optimum"],
+        [
+            "Trial",
+            "Program",
+            "linprog at 200 alphas",
+            "Our search",
+            "Whole analysis",
+            "Gap in optimum",
+        ],
         (
             row
             for (label, size), count in zip(SIZES.items(), (20, 1), strict=True)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pursuitlab.analysis.models.excitation import HIGHEST_HZ, LEAST_SPREAD
-from pursuitlab.analysis.models.interface import SETTLING_SAMPLES, Complexes, Series
+from pursuitlab.analysis.models.interface import Complexes, Series
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats, Ints
 
@@ -13,7 +13,8 @@ _LONGEST_SEGMENT, _SHORTEST_SEGMENT = 512, 120
 _LEAST_SEGMENTS = 3
 _LEAST_POWER_SHARE = 0.002
 _COHERENT = 0.5
-_GAP_TAPER_SAMPLES = 9
+#: Lags in samples, close enough for a target of up to ``HIGHEST_HZ``.
+_TAPS = range(-12, 49, 4)
 
 
 def measured_response(trial: Series) -> dict[str, Floats]:
@@ -21,21 +22,22 @@ def measured_response(trial: Series) -> dict[str, Floats]:
     length = min(_LONGEST_SEGMENT, len(trial.rows) // _LEAST_SEGMENTS)
     if length < _SHORTEST_SEGMENT or trial.target[trial.rows].std() < LEAST_SPREAD:
         return {}
-    gaze = trial.gaze[SETTLING_SAMPLES:]
-    weights = _segments(_fade_at_gaps(np.isfinite(gaze)), length) * np.hanning(length)
-    eye = _spectra(np.nan_to_num(gaze), weights)
-    target = _spectra(trial.target[SETTLING_SAMPLES:], weights)
-    earlier = _spectra(trial.target[SETTLING_SAMPLES - 1 : -1], weights)
+    span = slice(trial.rows[0], trial.rows[-1] + 1)
+    eye, target = _spectra(_bridged(trial)[span], length), _spectra(trial.target[span], length)
+    earlier = _spectra(trial.target[span.start - 1 : span.stop - 1], length)
     power, eye_power = (np.abs(target) ** 2).sum(axis=0), (np.abs(eye) ** 2).sum(axis=0)
     cross = (eye * target.conj()).sum(axis=0)
     # The phase gained in one sample is the frequency of what a bin really holds. A bin that
-    # holds only the leakage of a distant tone or of a gap is thereby recognised and dropped.
+    # holds only the leakage of a distant tone is thereby recognised and dropped.
     turn = np.angle((target * earlier.conj()).sum(axis=0))
     frequency_hz = turn * GRID_HZ / (2 * np.pi)
     bins = _excited_bins(frequency_hz, GRID_HZ / length, power * (eye_power > 0))
     if not len(bins):
         return {}
-    coherence = np.abs(cross[bins]) ** 2 / (power[bins] * eye_power[bins])
+    # The bridges carry no noise, so what the target leaves unexplained is scaled back up.
+    explained = np.abs(cross[bins]) ** 2 / power[bins]
+    seen_share = len(trial.rows) / (span.stop - span.start)
+    coherence = explained / (explained + (eye_power[bins] - explained) / seen_share)
     return {
         "frequency_hz": frequency_hz[bins],
         "gain": np.abs(cross[bins]) / power[bins],
@@ -62,18 +64,20 @@ def _unwrapped(phase: Floats, trusted: Bools) -> Floats:
     return np.asarray(phase + 2 * np.pi * np.round((guide - phase) / (2 * np.pi)))
 
 
-def _fade_at_gaps(valid: Bools) -> Floats:
-    """Return weights that fall smoothly to zero at lost samples, for target and gaze alike."""
-    taper = np.hanning(2 * _GAP_TAPER_SAMPLES + 1)
-    nearby = np.convolve(valid, taper / taper.sum(), "same")
-    return np.asarray(valid * nearby**2)
+def _bridged(trial: Series) -> Floats:
+    """Return the gaze with each gap filled by a free-form filter of the target.
+
+    Blanking the gaps in both signals would lower the gain, because the gaze is late.
+    """
+    now = np.arange(len(trial.target))
+    taps = np.array([np.ones(len(now)), *(trial.target.take(now - k, mode="clip") for k in _TAPS)])
+    seen = taps[:, trial.rows]
+    gram = seen @ seen.T
+    weights = np.linalg.solve(gram + np.diag(1e-5 * gram.diagonal() + 1e-9), seen @ trial.observed)
+    return np.where(np.isfinite(trial.gaze), trial.gaze, weights @ taps)
 
 
-def _segments(values: Floats, length: int) -> Floats:
-    return sliding_window_view(values, length)[:: length // 4]
-
-
-def _spectra(values: Floats, weights: Floats) -> Complexes:
-    segments = _segments(values, weights.shape[1])
-    means = (segments * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
-    return np.fft.rfft((segments - means[:, None]) * weights)
+def _spectra(values: Floats, length: int) -> Complexes:
+    segments, window = sliding_window_view(values, length)[:: length // 4], np.hanning(length)
+    means = segments @ window / window.sum()
+    return np.fft.rfft((segments - means[:, None]) * window)

@@ -12,7 +12,7 @@ from pursuitlab.analysis.models.interface import (
     Series,
     UnfitError,
 )
-from pursuitlab.analysis.models.table import ESTIMATORS
+from pursuitlab.analysis.models.table import ESTIMATORS, LINEAR_MODELS
 from pursuitlab.analysis.models.uncertainty import blocks, student
 from pursuitlab.analysis.settings import BASELINE
 from pursuitlab.records.arrays import Floats
@@ -20,8 +20,9 @@ from pursuitlab.records.arrays import Floats
 #: The residuals at the scored samples of each trial.
 Errors: TypeAlias = Sequence[Floats]
 
-#: A richer model must cut the error by this share, and by more than chance explains.
-CLEAR_GAIN = 0.05
+#: The share by which a richer model must cut the error. A nonlinear one can go far wrong where
+#: another target leaves the range that it saw, so it must beat every simpler model, and by more.
+_LINEAR_GAIN, _NONLINEAR_GAIN = 0.05, 0.10
 #: Differences below this, in degrees, are rounding and not evidence.
 _NEGLIGIBLE_ERROR = 0.005
 
@@ -73,25 +74,34 @@ def _part(trial: Series, samples: slice) -> Series:
 def best_model(held_out: Mapping[str, Errors]) -> str:
     """Return the simplest model that no richer one clearly beats. Unjudged, it is the baseline."""
     best = BASELINE
-    for name in ESTIMATORS:
-        if {name, best} <= held_out.keys() and _clearly_better(held_out[name], held_out[best]):
+    simpler: list[str] = []
+    for name in (name for name in ESTIMATORS if {name, BASELINE} <= held_out.keys()):
+        rivals = [best] if name in LINEAR_MODELS else simpler
+        share = _LINEAR_GAIN if name in LINEAR_MODELS else _NONLINEAR_GAIN
+        errors = held_out[name]
+        is_smaller = all(_much_smaller(errors, held_out[rival], share) for rival in rivals)
+        if is_smaller and _beyond_chance(errors, held_out[best]):
             best = name
+        simpler.append(name)
     return best
 
 
-def _clearly_better(challenger: Errors, holder: Errors) -> bool:
+def _much_smaller(challenger: Errors, holder: Errors, share: float) -> bool:
     # Each trial has its own calibration error, which a model can match by luck. The gain must
     # therefore remain when every trial's mean residual is taken out.
-    new, old = ([each - each.mean() for each in errors] for errors in (challenger, holder))
-    if not (_much_smaller(challenger, holder) and _much_smaller(new, old)):
-        return False
-    saving = np.concatenate(old) ** 2 - np.concatenate(new) ** 2
+    pairs = [map(rmse, (challenger, holder)), map(rmse, map(_centred, (challenger, holder)))]
+    return all(
+        new is not None and old is not None and old - new > max(share * old, _NEGLIGIBLE_ERROR)
+        for new, old in pairs
+    )
+
+
+def _beyond_chance(challenger: Errors, holder: Errors) -> bool:
+    """Test the squared errors in pairs, over blocks that are nearly independent."""
+    saving = np.concatenate(_centred(holder)) ** 2 - np.concatenate(_centred(challenger)) ** 2
     means = np.array([block.mean() for block in blocks(saving)])
     return bool(means.mean() > student(len(means)) * means.std(ddof=1) / np.sqrt(len(means)))
 
 
-def _much_smaller(challenger: Errors, holder: Errors) -> bool:
-    new, old = rmse(challenger), rmse(holder)
-    if new is None or old is None:
-        return False
-    return old - new > max(CLEAR_GAIN * old, _NEGLIGIBLE_ERROR)
+def _centred(errors: Errors) -> Errors:
+    return [residuals - residuals.mean() for residuals in errors]

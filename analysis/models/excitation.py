@@ -11,7 +11,7 @@ HIGHEST_HZ = 4.0
 LEAST_SPREAD = 0.05
 _BASELINE_S = 1.0
 _DYNAMICS_S = 5.0
-_ONE_TONE_SHARE = 0.9
+_ONE_TONE_SHARE = 0.96
 #: Half the main lobe of a Hann window, in units of one over the duration.
 _LOBE_BINS = 2.0
 

@@ -19,6 +19,7 @@ ESTIMATORS: dict[str, Callable[[Problem], Estimate]] = {
     "wiener": wiener.fit,
     "volterra": volterra.fit,
 }
+LINEAR_MODELS = {BASELINE, "arx", "linear"}
 
 
 def fit_model(name: str, problem: Problem) -> Fit:

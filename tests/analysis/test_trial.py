@@ -58,11 +58,17 @@ def test_steps_add_one_model_at_a_time_and_end_as_analyse_does():
 
 def test_curves_lie_on_their_grids():
     curves = analyse(follower(0)).result().curves
-    grids = {"output_deg": "time_s", "autocorrelation": "lag_s", "step_velocity_deg_s": "step_time_s"}
+    grids = {
+        "output_deg": "time_s",
+        "autocorrelation": "lag_s",
+        "step_velocity_deg_s": "step_time_s",
+    }
     for model in MODEL_LABELS:
         rows = 1 if model in ("gain_delay", "arx", "linear") else 2
         assert curves[f"x/{model}/phase_deg"].shape == (rows, len(curves["frequency_hz"]))
-        assert all(curves[f"x/{model}/{key}"].shape == curves[on].shape for key, on in grids.items())
+        assert all(
+            curves[f"x/{model}/{key}"].shape == curves[on].shape for key, on in grids.items()
+        )
     assert curves["x/volterra/kernel2"].shape == curves["kernel_lag_s"].shape * 2
     assert curves["x/wiener/curve_deg"].shape == (7, 2)
 
@@ -122,7 +128,9 @@ def test_cross_coupling_is_recovered():
 
 
 def test_a_circle_cannot_show_coupling():
-    target, gaze = (8 * np.column_stack([np.sin(a), np.cos(a)]) for a in (2 * TIME_S, 2 * TIME_S - 0.2))
+    target, gaze = (
+        8 * np.column_stack([np.sin(a), np.cos(a)]) for a in (2 * TIME_S, 2 * TIME_S - 0.2)
+    )
     coupling = checked_summary(known.recording(target, gaze))["coupling"]
     assert coupling["x_from_y"] is None
     assert "circle" in coupling["withheld"]

@@ -18,7 +18,7 @@ NOISE = known.noise(1500, 0)
     ("linear", "volterra", "best"),
     [
         pytest.param(0.97 * NOISE, 0.96 * NOISE, "gain_delay", id="slightly better"),
-        pytest.param(0.8 * NOISE, 0.78 * NOISE, "linear", id="the simpler of two better"),
+        pytest.param(0.8 * NOISE, 0.74 * NOISE, "linear", id="the simpler of two better"),
         pytest.param(0.8 * NOISE, 0.6 * NOISE, "volterra", id="better again"),
         pytest.param(NOISE, NOISE * (np.arange(1500) > 250), "gain_delay", id="one lucky stretch"),
     ],

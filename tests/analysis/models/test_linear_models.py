@@ -85,7 +85,9 @@ def test_sections_within_their_bounds_are_stable(shares):
 def test_output_error_recovers_coefficients_and_delay():
     fit = known.fitted("linear", TARGET, noisy(known.linear(TARGET), sd=0.003))
     assert fit.details["delay_samples"] == 4
-    assert {name: fit.parameters[name] for name in known.LINEAR} == pytest.approx(known.LINEAR, rel=0.02)
+    assert {name: fit.parameters[name] for name in known.LINEAR} == pytest.approx(
+        known.LINEAR, rel=0.02
+    )
 
 
 def test_the_optimum_is_as_good_as_scipys():
@@ -115,7 +117,9 @@ def test_arx_does_not_regress_across_gaps():
         known.fitted("arx", TARGET, gaze)
 
 
-@pytest.mark.parametrize("poles", [[0.85], [0.85 + 0.15j, 0.85 - 0.15j], [0.8, 0.85 + 0.15j, 0.85 - 0.15j]])
+@pytest.mark.parametrize(
+    "poles", [[0.85], [0.85 + 0.15j, 0.85 - 0.15j], [0.8, 0.85 + 0.15j, 0.85 - 0.15j]]
+)
 def test_description_length_finds_the_order(poles):
     target = known.multisine(cutoff_hz=3.0)
     gaze = noisy(known.linear(target, np.poly(poles).real), sd=0.05)

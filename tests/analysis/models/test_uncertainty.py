@@ -7,9 +7,17 @@ from pursuitlab.analysis.models.uncertainty import autocorrelation, effective_co
 TARGET = known.multisine(seed=4)
 ON_SUPPORT = {"laguerre_alpha": known.ALPHA, "volterra_support": tuple(known.VOLTERRA)}
 CASES = {
-    "gain_delay": (0.9 * known.multisine(seed=4, delay_s=0.137), {"gain": 0.9, "delay_s": 0.137}, {}),
+    "gain_delay": (
+        0.9 * known.multisine(seed=4, delay_s=0.137),
+        {"gain": 0.9, "delay_s": 0.137},
+        {},
+    ),
     "linear": (known.linear(TARGET), known.LINEAR, {"linear_delay_samples": 4}),
-    "wiener": (known.wiener(TARGET), known.WIENER, {"linear_delay_samples": 4, "wiener_range_deg": 12}),
+    "wiener": (
+        known.wiener(TARGET),
+        known.WIENER,
+        {"linear_delay_samples": 4, "wiener_range_deg": 12},
+    ),
     "volterra": (known.volterra(TARGET), known.VOLTERRA, ON_SUPPORT),
 }
 
@@ -21,7 +29,9 @@ def test_intervals_cover_the_truth_although_the_noise_is_correlated(model):
     for seed in range(120):
         gaze = output + known.noise(len(output), seed, sd=0.1, pole=0.9)
         intervals = known.fitted(model, TARGET, gaze, **settings).intervals
-        covered += [intervals[name][0] <= value <= intervals[name][1] for name, value in truth.items()]
+        covered += [
+            intervals[name][0] <= value <= intervals[name][1] for name, value in truth.items()
+        ]
     assert 0.90 <= np.mean(covered) <= 0.99
 
 

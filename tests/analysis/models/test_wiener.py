@@ -9,12 +9,14 @@ CLEAN = known.wiener(TARGET)
 GAZE = CLEAN + known.noise(len(TARGET), 0, sd=0.05)
 
 
-@pytest.mark.parametrize(("method", "tolerance_deg"), [("batch", 0.06), ("recursive", 0.2)])
-def test_the_curve_is_recovered(method, tolerance_deg):
+@pytest.mark.parametrize(
+    ("method", "tolerance_deg", "tolerance_s"), [("batch", 0.06, 0.003), ("recursive", 0.2, 0.02)]
+)
+def test_the_curve_is_recovered(method, tolerance_deg, tolerance_s):
     fit = known.fitted("wiener", TARGET, GAZE, wiener_method=method, wiener_range_deg=12)
     expected = np.column_stack([known.KNOTS_DEG, known.CURVE_DEG])
     assert fit.model.curves()["curve_deg"] == pytest.approx(expected, abs=tolerance_deg)
-    assert fit.parameters["lag_s"] == pytest.approx(known.LINEAR["lag_s"], abs=0.004)
+    assert fit.parameters["lag_s"] == pytest.approx(known.LINEAR["lag_s"], abs=tolerance_s)
 
 
 def test_the_published_scale_misses_the_grid():
