@@ -1,6 +1,6 @@
 """Accuracy and speed of the model-free measures, beside a plain method on the same trials.
 
-    python benchmarks/measures.py [accuracy] [noise] [hardest] [speed]
+    python benchmarks/measures.py [accuracy] [noise] [speed]
 
 The plain method interpolates to 60 Hz, takes central differences, drops samples more than 30 deg/s
 from the target's velocity with their neighbours, and tries latencies 2 ms apart by least squares.
@@ -106,29 +106,9 @@ def speed():
         )
 
 
-def hardest():
-    """Time the weakest eye on the slow stimulus, beside its own true smooth velocity."""
-    target, lags_s, rows = target_of("thesis-slow"), np.arange(0.15, 0.21, 0.0005), []
-    target_deg_s = np.gradient(target.position_deg, target.time_s, axis=0)
-    for seed in range(FIRST_SEED, FIRST_SEED + 100):
-        eye = EyeSettings(profile="parkinsonian", rate_hz=600, pursuit_gain=0.5, seed=seed)
-        simulation = simulate(target, eye)
-        for axis, our_s in enumerate(ours(simulation.recording)[:, 1]):
-            times_s = simulation.recording.time_s[::3] - lags_s[:, None]
-            lagged = np.interp(times_s, target.time_s, target_deg_s[:, axis])
-            match = lagged @ simulation.truth.smooth_velocity_deg_s[::3, axis]
-            rows.append((our_s, lags_s[np.argmax(match / np.linalg.norm(lagged, axis=1))]))
-    errors_ms = 1000 * (np.array(rows).T - PROFILES["parkinsonian"].pursuit_latency_s)
-    print(f"\n| Latency from | SD, ms | Bias / worst, ms | Over 10 ms, of {len(rows)} |")
-    print("|---|---|---|---|")
-    for name, ms in zip(("`measure`", "the true smooth velocity"), errors_ms, strict=True):
-        print(f"| {name} | {ms.std():.1f} | {bias_and_worst(ms, 1)} | {(np.abs(ms) > 10).sum()} |")
-
-
 TABLES = {
     "accuracy": lambda: error_table([(60, None), (600, None)], seeds=60),
     "noise": lambda: error_table([(60, 0.3), (60, 0.42), (600, 0.42), (30, None), (30, 0.3)], 12),
-    "hardest": hardest,
     "speed": speed,
 }
 

@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from closed_form_eye import recording_of, wavy_deg
 from shared_data import DATA, needs_data
 
 from pursuitlab.analysis.measures import measure
+from pursuitlab.analysis.series import runs
 from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
 from pursuitlab.protocols.design import PRESETS, design
 from pursuitlab.records.recording import Target
@@ -21,16 +23,6 @@ def thesis_target(request):
     return Target(frames_s, design(PRESETS[request.param]).position_deg(frames_s))
 
 
-def true_latency_s(simulation, axis):
-    """Return the lag at which the target best explains the eye's true smooth velocity."""
-    time_s, target = simulation.recording.time_s, simulation.recording.target
-    target_deg_s = np.gradient(target.position_deg[:, axis], target.time_s)
-    lags_s = np.arange(0.08, 0.24, 0.001)
-    lagged = np.interp(time_s - lags_s[:, None], target.time_s, target_deg_s)
-    match = lagged @ simulation.truth.smooth_velocity_deg_s[:, axis]
-    return lags_s[np.argmax(match / np.linalg.norm(lagged, axis=1))]
-
-
 def sine(hz):
     return lambda time_s: np.outer(np.sin(2 * np.pi * hz * time_s), [2 / hz, 0.0])
 
@@ -41,12 +33,9 @@ def test_recovers_the_simulated_eye(thesis_target, rate_hz, profile, gain):
     settings = EyeSettings(profile=profile, rate_hz=rate_hz, pursuit_gain=gain, seed=11)
     simulation = simulate(thesis_target, settings)
     measures, truth = measure(simulation.recording), simulation.truth
-    # The same eye, sampled finely enough to time its velocity.
-    fine = simulate(thesis_target, settings.model_copy(update={"rate_hz": 500.0}))
-    for index, axis in enumerate(measures.axes.values()):
+    for axis in measures.axes.values():
         assert axis.pursuit_gain == pytest.approx(gain, abs=0.03)
-        # Motor noise moves one trial's true latency off the set one.
-        assert axis.pursuit_latency_s == pytest.approx(true_latency_s(fine, index), abs=0.01)
+        assert axis.pursuit_latency_s == pytest.approx(truth.parameters.pursuit_latency_s, abs=0.01)
     assert measures.quality.verdict == "good"
     assert measures.quality.noise_deg == pytest.approx(truth.parameters.noise_deg / 2**0.5, rel=0.4)
     assert measures.quality.blinks == pytest.approx(len(truth.blinks), abs=1)
@@ -148,3 +137,19 @@ def test_real_step_ramps_give_a_plausible_gain_or_a_reason():
     assert len(gains) >= len(axes) / 3
     assert all(0.4 < gain < 1.1 for gain in gains)
     assert all("pursuit_latency_s" in axis.withheld for axis in axes)
+
+
+@needs_data
+def test_saccades_without_a_target_agree_with_an_expert_coder():
+    found, real = [], []
+    for path in (DATA / "lund2013").glob("*.csv.gz"):
+        (recording,), labels = read_table(path, SCREEN), pd.read_csv(path)
+        measures = measure(recording)
+        if "label_RA" in labels and not measures.saccades.withheld:
+            coded_s = recording.time_s[runs(labels["label_RA"].to_numpy() == "saccade") - [0, 1]]
+            ours_s = measures.saccades_s
+            overlap = (coded_s[:, :1] <= ours_s[:, 1]) & (coded_s[:, 1:] >= ours_s[:, 0])
+            found.extend(overlap.any(axis=1))
+            real.extend(overlap.any(axis=0))
+    assert np.mean(found) > 0.93
+    assert np.mean(real) > 0.75
