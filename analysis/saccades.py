@@ -114,7 +114,7 @@ def _unexplained(
         velocity_deg_s[:, ::stride],
         usable[::stride],
         reach,
-        start_deg_s if blur_s > BRIEFEST_S else None,
+        start_deg_s if reach > PURSUIT_REACH else None,
         floor_deg_s,
     )
     drift_deg_s = interpolated(between_s, between_s[::stride], drift_deg_s) * usable
@@ -158,8 +158,9 @@ def _background(
 ) -> tuple[Floats, Floats]:
     """Return the local median and the spread of the velocity between saccades.
 
-    Under a long differentiator saccades fill half the trial, and would hide behind a spread that
-    they had raised themselves. There the search starts from ``start_deg_s``, the noise alone.
+    Slow saccades, or any under a long differentiator, fill half the trial and would hide behind a
+    spread that they had raised themselves. So the search starts from ``start_deg_s``, the noise
+    alone. Without it there is one round: a short median cannot spare the samples.
     """
     drift_deg_s = running_median(velocity_deg_s, reach, usable)
     if start_deg_s is None:
