@@ -62,6 +62,16 @@ class Driver(ABC, Generic[SettingsT]):
         self.calibration: DeviceCalibration | None = None
 
     @classmethod
+    def origin_of(cls, settings: SettingsT) -> Origin:
+        """Return whose gaze it gives with these settings. An emulator's is never a person's."""
+        return cls.origin
+
+    @classmethod
+    def calibration_of(cls, settings: SettingsT) -> Literal["device", "mapping", "eog"] | None:
+        """Return whose calibration it needs with these settings."""
+        return cls.calibrated_by
+
+    @classmethod
     def discover(cls) -> dict[str, dict[str, str]] | None:
         """Search for devices; return settings by each one's name, or ``None`` if it cannot."""
         return None

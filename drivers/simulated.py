@@ -1,10 +1,12 @@
 """The simulated eye as a tracker, watching the frames that the presenter draws."""
 
 import math
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
-from pursuitlab.drivers.eye.settings import EyeSettings
+from pursuitlab.drivers.eye.settings import EyeParameters, EyeSettings
 from pursuitlab.drivers.eye.stream import Eye
 from pursuitlab.drivers.interface import Driver, Surroundings
 from pursuitlab.drivers.ring import RingReader
@@ -16,6 +18,29 @@ from pursuitlab.records.samples import GAZE
 PATIENCE_S = 0.25
 #: Even then it leaves this much time open, for a frame that is drawn but not yet reported.
 REPORTING_S = 0.03
+#: The head sways by this much along each axis, at these rates. It moves no gaze.
+SWAY_MM = np.array([4.0, 2.0, 5.0])
+SWAY_HZ = np.array([0.11, 0.07, 0.05])
+BETWEEN_EYES_MM = 63.0
+#: The space that the tracker sees, centred on the head's resting place.
+BOX_MM = np.array([350.0, 300.0, 300.0])
+#: Where the subject sits if there is no screen to say.
+USUAL_DISTANCE_CM = 60.0
+
+
+class ExtendedEyeSettings(EyeSettings):
+    """The base of settings that hold more than the eye's own."""
+
+    @property
+    def parameters(self) -> EyeParameters:
+        """The profile with the overrides applied."""
+        return EyeSettings(**self.model_dump(include=set(EyeSettings.model_fields))).parameters
+
+
+class SimulatedSettings(ExtendedEyeSettings):
+    """The eye, and whether it goes through a calibration as a real tracker would."""
+
+    calibrate: bool = Field(default=False, title="Rehearse the calibration")
 
 
 class SimulatedDriver(Driver[EyeSettings]):
@@ -23,7 +48,7 @@ class SimulatedDriver(Driver[EyeSettings]):
 
     label = "Simulated eye"
     origin = "simulated"
-    settings_type = EyeSettings
+    settings_type = SimulatedSettings
 
     def __init__(self, settings: EyeSettings, surroundings: Surroundings) -> None:
         super().__init__(settings, surroundings)
@@ -31,6 +56,11 @@ class SimulatedDriver(Driver[EyeSettings]):
         self._eye = Eye(settings, target_deg=np.full(2, np.nan))
         self._start_s = surroundings.clock()
         self._last_frame_s = -math.inf
+
+    @classmethod
+    def calibration_of(cls, settings: EyeSettings) -> Literal["mapping"] | None:
+        """Return our mapping if the calibration is to be rehearsed."""
+        return "mapping" if isinstance(settings, SimulatedSettings) and settings.calibrate else None
 
     def read(self) -> Records:
         """Return the samples that are due. Those that hang on a late frame wait for it."""
@@ -44,5 +74,16 @@ class SimulatedDriver(Driver[EyeSettings]):
             self._eye.sight.hold(elapsed_s - REPORTING_S)
         batches = [stretch.samples for stretch in self._eye.advance(elapsed_s)]
         samples = np.concatenate(batches) if batches else np.empty(0, GAZE)
+        self._place_head(samples)
+        samples["eog_uv"] = np.nan
         samples["time_s"] += self._start_s
         return samples
+
+    def _place_head(self, samples: Records) -> None:
+        screen = self.surroundings.screen
+        distance_mm = 10 * (screen.distance_cm if screen else USUAL_DISTANCE_CM)
+        sway_mm = SWAY_MM * np.sin(2 * np.pi * SWAY_HZ * samples["time_s"][:, None])
+        sway_mm[np.isnan(samples["left_pupil_mm"])] = np.nan
+        samples["left_eye_mm"] = sway_mm + np.array([-BETWEEN_EYES_MM / 2, 0, distance_mm])
+        samples["right_eye_mm"] = sway_mm + np.array([BETWEEN_EYES_MM / 2, 0, distance_mm])
+        samples["head_in_box"] = 0.5 + sway_mm / BOX_MM

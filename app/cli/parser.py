@@ -22,6 +22,7 @@ def parse(words: Sequence[str]) -> Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pursuitlab")
     for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
         add(commands)
+    _add_emulate(commands)
     if words and (words[0] in commands.choices or words[0].startswith("-")):
         return parser.parse_args(words)
     # A mistyped command must not become a new study.
@@ -63,6 +64,14 @@ def _add_check(commands: Any) -> None:
     _add_tracker(parser)
     parser.add_argument("--seconds", type=float, default=3.0, metavar="S")
     _add_json(parser)
+
+
+def _add_emulate(commands: Any) -> None:
+    parser = _command(commands, "emulate", "emulate:emulate", "act as a tracker on this computer")
+    parser.add_argument("tracker", metavar="TRACKER", help="see docs/trackers.md")
+    _add_settings(parser, "a fault or a setting of the eye, such as loss=0.05")
+    parser.add_argument("--seconds", type=float, metavar="S", help="until Ctrl+C by default")
+    parser.add_argument("--preset", default="thesis-slow", metavar="NAME", help="what it follows")
 
 
 def _add_design(commands: Any) -> None:

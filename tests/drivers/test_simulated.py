@@ -5,7 +5,7 @@ import pytest
 from driver_bench import Bench, drawn, frames_of, waves_deg
 
 from pursuitlab.drivers.eye import EyeSettings, simulate
-from pursuitlab.drivers.simulated import SimulatedDriver
+from pursuitlab.drivers.simulated import SimulatedDriver, SimulatedSettings
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import FRAME, blank
 
@@ -77,3 +77,20 @@ def test_what_it_keeps_does_not_grow():
         bench.run(driver, frames, reads_s)
         sizes.append(len(pickle.dumps(driver._eye)))
     assert sizes[1] < sizes[0] + 1000
+
+
+def test_the_head_sits_before_the_screen_and_vanishes_in_a_blink():
+    bench = Bench()
+    driver = SimulatedDriver(SimulatedSettings(blinks_per_min=60), bench.surroundings)
+    samples = bench.run(driver, NO_FRAMES, [105.0])
+    seen = np.isfinite(samples["left_deg"][:, 0])
+    assert 0.5 < seen.mean() < 1
+    np.testing.assert_allclose(samples["right_eye_mm"][seen] - [31.5, 0, 600], 0, atol=6)
+    np.testing.assert_allclose(samples["head_in_box"][seen], 0.5, atol=0.02)
+    assert np.isnan(samples["head_in_box"][~seen]).all()
+    assert np.isnan(samples["eog_uv"]).all()
+
+
+def test_it_asks_for_a_calibration_only_to_rehearse_one():
+    assert SimulatedDriver.calibration_of(SimulatedSettings()) is None
+    assert SimulatedDriver.calibration_of(SimulatedSettings(calibrate=True)) == "mapping"

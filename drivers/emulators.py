@@ -1,0 +1,7 @@
+"""Every emulator, by the name of the tracker that it stands in for."""
+
+from typing import Any
+
+from pursuitlab.drivers.emulator import Emulator
+
+EMULATORS: dict[str, type[Emulator[Any]]] = {}
