@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pursuitlab.app.jobs import Job, Progress, run_job
@@ -22,7 +23,8 @@ class Analyst(Service):
 
         from pursuitlab.analysis import warm_up
 
-        warm_up()
+        with suppress(Exception):  # Each job will meet the same error, and report it.
+            warm_up()
         threadpool_limits(1)
         self._reply = reply
 

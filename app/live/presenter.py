@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from pursuitlab.drivers.ring import Ring
 from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock, now_s
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.samples import FRAME, blank
 from pursuitlab.records.screen import Screen
 
@@ -167,7 +169,16 @@ class Presenter(Service):
 
 def psychopy_presenter(reply: Reply, frames: Ring) -> Presenter:
     """Make the presenter in its own process, which pays for PsychoPy's import at once."""
-    from pursuitlab.app.live.display import PsychoPyDisplay
-
+    # If that fails, as without OpenGL, it fails again and is reported when a window is wanted.
+    with suppress(PursuitLabError):
+        _psychopy_display()
     gc.freeze()  # A full collection over PsychoPy's objects would take several frames.
-    return Presenter(reply, frames, PsychoPyDisplay)
+    return Presenter(reply, frames, lambda *where: _psychopy_display()(*where))
+
+
+def _psychopy_display() -> Callable[[Monitor, float], Display]:
+    try:
+        from pursuitlab.app.live.display import PsychoPyDisplay
+    except Exception as error:
+        raise PursuitLabError(f"PsychoPy cannot draw on this computer: {error}") from error
+    return PsychoPyDisplay

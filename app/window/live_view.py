@@ -101,7 +101,10 @@ class Mirror(QWidget):
         painter.setPen(QColor("white"))
         if state and state.text:
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(QRectF(self.rect()).adjusted(10, 20, -10, -20), flags, state.text)
+            # Above the centre, where the gaze rests between trials.
+            painter.drawText(
+                QRectF(8, 20, self.width() - 16, self.height() / 2 - 24), flags, state.text
+            )
         elif len(glimpse.target_deg) and np.isfinite(glimpse.target_deg[-1]).any():
             circle_deg = state.plan.protocol.circle_deg if state else CIRCLE_DEG
             radius_px = max(2.5, self._px_per_deg * circle_deg / 2)

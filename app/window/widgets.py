@@ -57,7 +57,7 @@ def show_text(widget: QLabel, text: str, role: str | None = None) -> None:
     widget.setVisible(bool(text))
     if role is not None and role != widget.property("role"):
         widget.setProperty("role", role)
-        widget.style().polish(widget)
+        widget.setStyleSheet("/**/")  # Makes Qt read the rules for the new role, padding included.
 
 
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:

@@ -1,0 +1,48 @@
+"""Two virtual monitors side by side, and a keyboard and mouse for them."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+WIDTH_PX, HEIGHT_PX = 1366, 768
+#: The second monitor, which is the subject's.
+SIZE_CM = (52.0, 29.2)
+
+HAS_XVFB = all(shutil.which(program) for program in ("Xvfb", "xrandr", "xdotool"))
+needs_xvfb = pytest.mark.skipif(not HAS_XVFB, reason="Xvfb, xrandr or xdotool is absent")
+
+
+def start():
+    """Start the server and return its display. It ends with this process, and so after Qt."""
+    lifeline, _held_until_exit = os.pipe()
+    size = f"{2 * WIDTH_PX}x{HEIGHT_PX}x24"
+    script = f"exec 3<&0; Xvfb -displayfd 1 -screen 0 {size} -noreset & (read _ <&3; kill $!) &"
+    with subprocess.Popen(
+        ["sh", "-c", script], stdin=lifeline, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as shell:
+        display = f":{int(shell.stdout.readline())}"
+    width_mm, height_mm = (round(10 * side_cm) for side_cm in SIZE_CM)
+    for monitor in (
+        ["OPERATOR", f"{WIDTH_PX}/340x{HEIGHT_PX}/190+0+0", "screen"],
+        ["SUBJECT", f"{WIDTH_PX}/{width_mm}x{HEIGHT_PX}/{height_mm}+{WIDTH_PX}+0", "none"],
+    ):
+        command = ["xrandr", "--display", display, "--setmonitor", *monitor]
+        subprocess.run(command, check=True, capture_output=True)
+    return display
+
+
+def xdotool(*words):
+    command = ["xdotool", *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def wait_for(condition, patience_s=90):
+    """Return ``condition()`` once it is true. Real processes cannot be stepped."""
+    deadline_s = time.monotonic() + patience_s
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline_s, "gave up waiting"
+        time.sleep(0.02)
+    return outcome
