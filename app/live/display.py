@@ -18,6 +18,8 @@ logging.console.setLevel(logging.ERROR)
 TITLE = "PursuitLab stimulus"
 #: As a share of the window's height: 1.4° in the thesis's field, legible without glasses.
 _TEXT_HEIGHT = 0.05
+#: The share of the radius over which the circle fades. Its size is that at half brightness.
+_FRINGE = 0.15
 
 
 class PsychoPyDisplay:
@@ -46,7 +48,11 @@ class PsychoPyDisplay:
         )
         # A soft edge puts the circle's centre between pixels, so slow motion has no steps.
         self._circle = visual.GratingStim(
-            self._window, tex=None, mask="raisedCos", maskParams={"fringeWidth": 0.15}, texRes=256
+            self._window,
+            tex=None,
+            mask="raisedCos",
+            maskParams={"fringeWidth": _FRINGE},
+            texRes=256,
         )
         self._text = visual.TextStim(self._window, "", height=2 * _TEXT_HEIGHT, wrapWidth=1.7)
         self._keys: list[str] = []
@@ -61,7 +67,7 @@ class PsychoPyDisplay:
         """Draw the target for the coming flip."""
         radius_deg = diameter_deg / 2
         low, centre, high = self._norm(centre_deg + np.array([[-radius_deg], [0], [radius_deg]]))
-        self._circle.pos, self._circle.size = centre, high - low
+        self._circle.pos, self._circle.size = centre, (high - low) / (1 - _FRINGE / 2)
         self._circle.draw()
 
     def draw_text(self, text: str) -> None:

@@ -95,7 +95,8 @@ class SetupPage(QWidget):
             self.protocols.setCurrentIndex(0)
         self.protocols.activated.connect(self._apply)
         self.design = button("Design a stimulus…", self._ask_for_design)
-        buttons = row(button("Open a file…", self._ask_for_file), self.design)
+        self.open = button("Open a file…", self._ask_for_file)
+        buttons = row(self.open, self.design)
         return card(label("Protocol", "heading"), self.protocols, self._about, buttons)
 
     def _change_tracker(self) -> None:

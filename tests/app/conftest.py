@@ -70,7 +70,6 @@ def window(lab, qtbot, tmp_path):
     workspace = Workspace(lab, Preferences())
     workspace.open_study(tmp_path / "window study")
     shown = MainWindow(workspace)
-    qtbot.addWidget(shown)
     shown.setGeometry(0, 0, SIZE.width(), SIZE.height())
     with qtbot.waitActive(shown, timeout=PATIENCE_MS):
         shown.show()
@@ -81,6 +80,8 @@ def window(lab, qtbot, tmp_path):
     qtbot.waitUntil(lambda: not (lab.state and lab.state.is_active), timeout=PATIENCE_MS)
     qtbot.waitUntil(lambda: not lab.unfinished_jobs and lab.news.empty(), timeout=PATIENCE_MS)
     workspace.close()
+    shown.close()
+    shown.deleteLater()
 
 
 @pytest.fixture

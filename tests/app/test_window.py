@@ -1,0 +1,125 @@
+"""The window's pages, without a session."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+from simulated_files import write_simulated
+from stepped_rig import Bench, short_protocol
+
+from pursuitlab.analysis import analyse
+from pursuitlab.app.live.session import Phase
+from pursuitlab.app.window.review_tabs import CLOUD, SHEETS
+from pursuitlab.records.sources import read_recordings
+
+
+def finished(window):
+    summary = window.review.panel.summary
+    return summary if summary and summary["finished"] else None
+
+
+def fill_and_confirm(**texts):
+    dialog = QApplication.activeModalWidget()
+    for key, text in texts.items():
+        dialog.form.fields[key].setText(text)
+    dialog.confirm()
+    return dialog
+
+
+def labels(window, tab):
+    sheet = window.review.tabs.charts[tab].sheet
+    return {line.label for row in sheet for chart in row for line in chart.lines}
+
+
+@pytest.fixture
+def reviewed(window, until):
+    """The window on a study with two trials, showing the second."""
+    bench = Bench(window.workspace.study)
+    bench.begin(short_protocol(2, 6, wait_for_key=False, rest_s=0.1))
+    bench.run_until(Phase.DONE)
+    window.go_to("Review")
+    until(lambda: finished(window))
+    return window
+
+
+def test_an_opened_file_shows_the_numbers_of_the_python_api_on_every_tab(window, until, tmp_path):
+    path = write_simulated(tmp_path / "a.csv")
+    window.files.open_paths([path])
+    until(lambda: finished(window))
+    assert finished(window)["axes"] == analyse(read_recordings(path)[0]).summary()["axes"]
+    assert labels(window, "Traces") >= {"Target", "Gaze", "Gain and delay"}
+    window.review.panel.rows["volterra"][0].click()
+    for index, tab in enumerate(SHEETS):
+        window.review.tabs.tabs.setCurrentIndex(index)
+        assert any(label.startswith("Volterra") for label in labels(window, tab)), tab
+        window.review.tabs.save(tmp_path / f"{tab}.svg")
+    until(lambda: all((tmp_path / f"{tab}.svg").exists() for tab in SHEETS))
+    assert window.notice.text() == ""
+
+
+def test_a_bad_file_is_named_and_the_window_goes_on(window, until, tmp_path):
+    (tmp_path / "<i>.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
+    window.files.open_paths([tmp_path / "<i>.csv"])
+    until(lambda: "<i>.csv" in window.notice.text())
+    assert window.notice.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_a_refit_is_stored_with_its_settings(reviewed, until, qtbot):
+    qtbot.keyClick(reviewed, "f")
+    until(QApplication.activeModalWidget)
+    assert fill_and_confirm(laguerre_order="9").isVisible()
+    fill_and_confirm(laguerre_order="2", laguerre_alpha="0,6", models="volterra")
+    until(lambda: finished(reviewed))
+    stored = reviewed.workspace.study.summary(2)
+    assert (stored["settings"]["laguerre_order"], stored["settings"]["laguerre_alpha"]) == (2, 0.6)
+    assert list(stored["axes"]["x"]["models"]) == ["gain_delay", "volterra"]
+
+
+def test_all_listed_trials_are_analysed_and_join_the_cloud(reviewed, until):
+    reviewed.review.analyse_all.click()
+    until(lambda: reviewed.workspace.study.summary(1))
+    reviewed.review.tabs.tabs.setCurrentIndex(len(SHEETS))
+    until(lambda: labels(reviewed, CLOUD) == {"This trial", "Other trials"})
+    other = reviewed.review.tabs.charts[CLOUD].sheet[0][0].lines[0]
+    assert other.y == [reviewed.workspace.study.summary(1)["axes"]["x"]["pursuit_gain"]]
+
+
+def test_a_trial_is_excluded_for_a_reason_and_taken_back(reviewed, until):
+    reviewed.review.exclude.click()
+    fill_and_confirm(reason="sneezed")
+    until(lambda: finished(reviewed) and finished(reviewed)["excluded"] == "sneezed")
+    reviewed.review.exclude.click()
+    until(lambda: finished(reviewed) and finished(reviewed)["excluded"] is None)
+    assert reviewed.workspace.study.entry(2).excluded is None
+
+
+def test_a_field_that_does_not_fit_is_shrunk_with_one_click(window, until):
+    window.go_to("Set-up")
+    form, stimulus = window.setup.screen_form, window.setup.stimulus
+    for key, text in {"width_cm": "30", "height_cm": "12,5"}.items():
+        form.form.fields[key].setText(text)
+    form.edited.emit()
+    assert "14.2° fits" in form.fit.text()
+    assert not window.setup.next.isEnabled()
+    form.shrink.click()
+    assert window.setup.next.isEnabled()
+    until(
+        lambda: stimulus.charts.sheet and np.abs(stimulus.charts.sheet[0][0].lines[0].x).max() < 7
+    )
+
+
+def test_a_stimulus_designed_in_the_window_is_previewed_and_chosen(window, until):
+    window.go_to("Set-up")
+    window.setup.design.click()
+    fill_and_confirm(cutoff_hz="0.8", max_speed_deg_s="30")
+    until(lambda: "0.8 Hz" in window.setup.stimulus.choice.currentText())
+    figures = window.setup.stimulus.figures
+    until(lambda: figures and figures["Peak speed"].text() == "30°/s")
+    assert window.workspace.protocol.trial[0].stimulus.cutoff_hz == 0.8
+
+
+def test_every_page_fits_the_smallest_screen(reviewed):
+    for step in reviewed.pages:
+        reviewed.go_to(step)
+        needed = reviewed.minimumSizeHint()
+        assert (needed.width() <= 1366, needed.height() <= 700) == (True, True), step
