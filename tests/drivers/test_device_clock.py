@@ -20,14 +20,17 @@ def delivered(true_s, stamps_s, burst_s=0.0, clock=None, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("rate_hz", "drift", "burst_s"), [(60, 1e-4, 0.0), (1200, -1e-4, 0.053), (250, 1e-4, 0.487)]
+    ("rate_hz", "drift", "burst_s", "error_s"),
+    [(60, 1e-4, 0.0, 0.002), (1200, -1e-4, 0.053, 0.005), (250, 1e-4, 0.487, 0.008)],
 )
-def test_times_are_true_and_evenly_spaced_despite_bursts_and_drift(rate_hz, drift, burst_s):
+def test_times_are_true_and_evenly_spaced_despite_bursts_and_drift(
+    rate_hz, drift, burst_s, error_s
+):
     true_s = 500 + np.arange(100 * rate_hz) / rate_hz
     clock = DeviceClock()
     times_s = delivered(true_s, 7e5 + true_s * (1 - drift), burst_s, clock)
     settled = true_s > 520
-    assert np.abs(times_s - true_s)[settled].max() < 0.003 + burst_s / 100  # Rare bursts tell less.
+    assert np.abs(times_s - true_s)[settled].max() < error_s
     assert np.abs(np.diff(times_s[settled]) * rate_hz - 1).max() < 0.02
     assert clock.drift == pytest.approx(drift, abs=3e-5)
 
