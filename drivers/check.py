@@ -16,13 +16,22 @@ POLL_S = 0.01
 LONGEST_CHECK_S = 3600.0
 
 
+class NothingUsableError(PursuitLabError):
+    """No gaze came, and the driver knows why. ``heard`` is what ``listen`` would have returned."""
+
+    def __init__(self, problem: str, heard: dict[str, float | None]) -> None:
+        super().__init__(problem)
+        self.heard = heard
+
+
 def listen(
     driver: Driver[Any], seconds: float, clock: Clock, sleep: Callable[[float], None]
 ) -> dict[str, float | None]:
     """Return ``samples``, ``rate_hz``, ``lost`` and ``valid_fraction``; None where unknown.
 
     The rate is the device's own, and ``lost`` counts the frames that its stamps leave out.
-    A sample that arrived without gaze is not lost but invalid.
+    A sample that arrived without gaze is not lost but invalid. If none had gaze, the driver's
+    problem is raised.
     """
     if not 0 < seconds <= LONGEST_CHECK_S:
         raise PursuitLabError(
@@ -35,12 +44,15 @@ def listen(
         batches.append(driver.read())
     samples = np.concatenate(batches)
     rate_hz, lost = _rate_and_loss(samples["device_time_s"])
-    return {
+    heard = {
         "samples": len(samples),
         "rate_hz": rate_hz,
         "lost": lost,
         "valid_fraction": _valid_fraction(samples),
     }
+    if driver.problem and not heard["valid_fraction"]:
+        raise NothingUsableError(driver.problem, heard)
+    return heard
 
 
 def _rate_and_loss(stamps_s: Floats) -> tuple[float | None, int]:
@@ -54,5 +66,5 @@ def _rate_and_loss(stamps_s: Floats) -> tuple[float | None, int]:
 
 
 def _valid_fraction(samples: Records) -> float | None:
-    angles_deg = np.hstack([samples[f"{eye}_deg"] for eye in EYES])
-    return float(np.isfinite(angles_deg).any(axis=1).mean()) if len(samples) else None
+    signals = np.hstack([samples["eog_uv"], *(samples[f"{eye}_deg"] for eye in EYES)])
+    return float(np.isfinite(signals).any(axis=1).mean()) if len(samples) else None

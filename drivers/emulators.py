@@ -3,5 +3,8 @@
 from typing import Any
 
 from pursuitlab.drivers.emulator import Emulator
+from pursuitlab.drivers.smart_eye.emulator import SmartEyeEmulator
 
-EMULATORS: dict[str, type[Emulator[Any]]] = {}
+EMULATORS: dict[str, type[Emulator[Any]]] = {
+    "smarteye": SmartEyeEmulator,
+}

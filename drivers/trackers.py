@@ -7,6 +7,7 @@ from pursuitlab.drivers.interface import Driver
 from pursuitlab.drivers.mouse import MouseDriver
 from pursuitlab.drivers.replay import ReplayDriver
 from pursuitlab.drivers.simulated import SimulatedDriver
+from pursuitlab.drivers.smart_eye.driver import SmartEyeDriver
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 
@@ -14,6 +15,7 @@ TRACKERS: dict[str, type[Driver[Any]]] = {
     "simulated": SimulatedDriver,
     "replay": ReplayDriver,
     "mouse": MouseDriver,
+    "smarteye": SmartEyeDriver,
 }
 
 

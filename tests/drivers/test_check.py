@@ -13,12 +13,14 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.samples import GAZE, blank
 
 
-def heard(stamps_s, seconds=0.005):
+def heard(stamps_s, seconds=0.005, problem=None, **fields):
     """Listen to a device that delivers everything in one burst."""
     samples = blank(GAZE, len(stamps_s))
     samples["device_time_s"] = stamps_s
+    for name, value in fields.items():
+        samples[name] = value
     bench = Bench(0.0)
-    driver = Mock(read=Mock(side_effect=[samples[:0], samples]))
+    driver = Mock(read=Mock(side_effect=[samples[:0], samples]), problem=problem)
     return listen(driver, seconds, bench.surroundings.clock, bench.sleep)
 
 
@@ -51,3 +53,11 @@ def test_silence_has_no_rate():
 def test_an_impossible_duration_is_refused(seconds):
     with pytest.raises(PursuitLabError, match="at most 3600 s"):
         heard([], seconds)
+
+
+def test_the_problem_is_the_message_only_if_nothing_usable_came():
+    with pytest.raises(PursuitLabError, match=r"^No cable\.$") as raised:
+        heard([0, 0.01], problem="No cable.")
+    assert raised.value.heard["samples"] == 2
+    assert heard([0, 0.01], problem="No cable.", left_deg=1)["valid_fraction"] == 1
+    assert heard([0, 0.01], problem="No cable.", eog_uv=1)["valid_fraction"] == 1

@@ -1,0 +1,1 @@
+"""Smart Eye Pro over UDP: its packets, the driver and an emulator."""
