@@ -78,7 +78,8 @@ class GazeReader:
         return rows
 
     def _tracked(self, items: Items, side: str) -> bool:
-        quality: float = items.get(f"{side}GazeDirectionQ", items["GazeDirectionQ"])
+        name = f"{side}GazeDirectionQ"
+        quality: float = items[name if name in items else "GazeDirectionQ"]
         return quality > 0 and quality >= self._settings.min_quality
 
     def _hits(self, frames: Sequence[Items], side: str) -> Floats:
