@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from pursuitlab.records.arrays import Floats
 
 #: For a light and a dark ground. The hues are Okabe and Ito's and Tol's, safe for the colour-blind.
@@ -13,6 +15,8 @@ COLOURS = {
     "gaze": ("#0072B2", "#56B4E9"),
     "saccade": ("#F0E442", "#F0E442"),
     "lost": ("#8794A1", "#8794A1"),
+    "negative": ("#2166AC", "#2166AC"),
+    "positive": ("#B2182B", "#B2182B"),
     "gain_delay": ("#E69F00", "#E69F00"),
     "arx": ("#999933", "#BBBB55"),
     "linear": ("#009E73", "#2FC49B"),
@@ -21,8 +25,9 @@ COLOURS = {
     "greybox": ("#5B3FA8", "#A895E8"),
 }
 BAND_OPACITY = 0.25
+_SIGNS = ("negative", "positive")
 #: Negative, zero and positive in a heat map.
-DIVERGING = ("#2166AC", "#F7F7F7", "#B2182B")
+DIVERGING = (COLOURS["negative"][0], "#F7F7F7", COLOURS["positive"][0])
 
 
 def colour(meaning: str, *, dark: bool = False) -> str:
@@ -68,6 +73,7 @@ class Chart:
     lines: Sequence[Line] = ()
     bands: Sequence[Band] = ()
     heat_map: HeatMap | None = None
+    x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     log_x: bool = False
     square: bool = False
@@ -88,4 +94,6 @@ def legend(sheet: Sheet) -> list[Line | Band]:
     charts = [chart for row in sheet for chart in row]
     marks: list[Line | Band] = [line for chart in charts for line in chart.lines]
     marks += [band for chart in charts for band in chart.bands if len(band.spans)]
+    if any(chart.heat_map for chart in charts):
+        marks += [Band(f"{sign.title()} weight", sign, np.empty((0, 2))) for sign in _SIGNS]
     return list({mark.label: mark for mark in marks if mark.label}.values())

@@ -47,8 +47,19 @@ def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) 
         ]
         left_out = len(others) - len(alike)
         title = AXIS_NAMES[axis] + f" ({left_out} not comparable)" * bool(left_out)
-        row.append(Chart(title, *labels, lines, empty="No trial has both"))
+        x_range, y_range = _span([line.x for line in lines]), _span([line.y for line in lines])
+        empty = "No trial has both"
+        row.append(Chart(title, *labels, lines, x_range=x_range, y_range=y_range, empty=empty))
     return [row]
+
+
+def _span(groups: Sequence[Floats]) -> tuple[float, float] | None:
+    """Return a range that does not blow up the last decimals of trials that agree."""
+    if not groups:
+        return None
+    values = np.concatenate(groups)
+    margin = max(0.1 * np.ptp(values), 0.05 * np.abs(values).max()) or 1.0
+    return float(values.min() - margin), float(values.max() + margin)
 
 
 def _points(summaries: Sequence[Summary], axis: str, labels: tuple[str, str]) -> Floats:

@@ -95,6 +95,8 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             cmap=LinearSegmentedColormap.from_list("signed", DIVERGING),
             norm=CenteredNorm(),
         )
+    if chart.x_range:
+        axes.set_xlim(chart.x_range)
     if chart.y_range:
         axes.set_ylim(chart.y_range)
     if chart.log_x:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pursuitlab.analysis.settings import MODEL_LABELS
-from pursuitlab.app.charts.chart import Chart, HeatMap, Line, Sheet
+from pursuitlab.app.charts.chart import Band, Chart, HeatMap, Line, Sheet
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.readout import AXIS_NAMES
 
@@ -43,16 +43,28 @@ def _bode(view: View, axis: str, name: str, y_label: str) -> Chart:
         else:
             lines.append(Line(f"{line.label} at 1°", line.meaning, line.x, line.y[0]))
             lines.append(Line(f"{line.label} at 10°", line.meaning, line.x, line.y[1], "dashed"))
-    frequency_hz = view.curve(f"{axis}/measured/frequency_hz")
+    grid_hz, excited_hz = view.curve("frequency_hz"), view.curve(f"{axis}/measured/frequency_hz")
     measured = view.curve(f"{axis}/measured/{name}")
-    y_range = (0.0, 1.05) if name == "coherence" else None
-    if frequency_hz is not None and measured is not None and len(measured):
-        lines.append(Line("Measured", "gaze", frequency_hz, measured, "dots"))
+    x_range = None if grid_hz is None else (float(grid_hz[0]), float(grid_hz[-1]))
+    y_range, bands = (0.0, 1.05) if name == "coherence" else None, []
+    if excited_hz is not None and measured is not None and len(measured):
+        lines.append(Line("Measured", "gaze", excited_hz, measured, "dots"))
+        if x_range and excited_hz[-1] < x_range[1]:
+            spans_hz = np.array([[excited_hz[-1], x_range[1]]])
+            bands = [Band("Beyond the measured band", "lost", spans_hz)]
         if name == "gain":  # Outside the stimulus's band a model may say anything.
             y_range = (0.0, 1.4 * max(1.0, float(np.nanmax(measured))))
-    title = f"{AXIS_NAMES[axis]} {y_label.split()[0].lower()}"
-    empty = "No measured response" if name == "coherence" else view.why_no_model
-    return Chart(title, _FREQUENCY, y_label, lines, y_range=y_range, log_x=True, empty=empty)
+    return Chart(
+        f"{AXIS_NAMES[axis]} {y_label.split()[0].lower()}",
+        _FREQUENCY,
+        y_label,
+        lines,
+        bands,
+        x_range=x_range,
+        y_range=y_range,
+        log_x=True,
+        empty="No measured response" if name == "coherence" else view.why_no_model,
+    )
 
 
 def _wiener_curve(view: View, axis: str) -> Chart:
@@ -63,7 +75,7 @@ def _wiener_curve(view: View, axis: str) -> Chart:
             Line(MODEL_LABELS["wiener"], "wiener", *curve.T),
             Line("", "wiener", curve[:, 0], curve[:, 1], "dots"),
         ]
-    title = f"{AXIS_NAMES[axis]} Wiener curve"
+    title = f"{AXIS_NAMES[axis]}: Wiener"
     x_label = f"Linear block ({symbol})"
     return Chart(title, x_label, f"Gaze ({symbol})", lines, empty=view.why_no_model)
 
@@ -72,14 +84,14 @@ def _kernels(view: View, axis: str) -> list[Chart]:
     lag_s = view.curve("kernel_lag_s")
     first, second = (view.curve(f"{axis}/volterra/kernel{order}") for order in (1, 2))
     lines, heat_map, empty = [], None, view.why_no_model
-    title = f"{AXIS_NAMES[axis]} kernel 2"
+    title = "Second kernel"
     if lag_s is not None and first is not None and second is not None:
         lines = [Line(MODEL_LABELS["volterra"], "volterra", lag_s, first)]
         empty = "Zero: no term was kept"
         if second.any():
             heat_map = HeatMap(second, float(lag_s[-1]))
-            title += f" (blue −, red +, to {np.abs(second).max():.1g})"
+            title += f", ±{np.abs(second).max():.0e}"
     return [
-        Chart(f"{AXIS_NAMES[axis]} kernel 1", "Lag (s)", "Weight", lines, empty=empty),
+        Chart("First kernel", "Lag (s)", "Weight", lines, empty=empty),
         Chart(title, "Lag (s)", "Lag (s)", heat_map=heat_map, empty=empty),
     ]

@@ -52,6 +52,7 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         super().__init__(enableMenu=False)
         self.hideButtons()
         self._chart: Chart | None = None
+        self._names: tuple[str, str | None, str] | None = None
         self._message = pg.LabelItem(color=shade("muted"), parent=self.vb)
         self._message.anchor((0.5, 0.5), (0.5, 0.5))
         for side in ("left", "bottom"):
@@ -60,13 +61,15 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
             axis.setTextPen(shade("muted"))
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=1, maxTextLevel=1)
-        self.getAxis("left").setWidth(54)
+        self.getAxis("left").setWidth(58)
 
     def name_parts(self, title: str, x_label: str | None, y_label: str) -> None:
         """Label the plot and its axes."""
+        if self._names == (title, x_label, y_label):
+            return  # Laying the texts out again would take longer than drawing the curves.
+        self._names = (title, x_label, y_label)
         self.setTitle(html.escape(title), color=shade("ink"), justify="left", size="9pt", bold=True)
         self.titleLabel.setMaximumHeight(20)
-        self.titleLabel.setMinimumWidth(0)
         self.layout.setRowFixedHeight(0, 20)
         for side, text in (("bottom", x_label), ("left", y_label)):
             self.getAxis(side).setLabel(text and html.escape(text), color=shade("muted").name())
@@ -84,7 +87,7 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         for line in chart.lines:
             self._draw_line(line)
         for band in chart.bands:
-            self.addItem(_band_item(band), ignoreBounds=True)
+            self.addItem(_band_item(band, log_x=chart.log_x), ignoreBounds=True)
         if chart.heat_map:
             self.addItem(_heat_item(chart.heat_map))
 
@@ -99,6 +102,8 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
             self.getAxis("bottom").setTicks([ticks])
         elif len(x) > _MANY_POINTS and not self._chart.square:
             self.setXRange(np.nanmin(x), np.nanmax(x), padding=0.01)
+        if x_range := self._chart.x_range:
+            self.setXRange(*(np.log10(x_range) if self._chart.log_x else x_range), padding=0.02)
         if self._chart.y_range:
             self.setYRange(*self._chart.y_range, padding=0)
 
@@ -149,6 +154,7 @@ class ChartView(QWidget):
         for index, axes in reversed(list(enumerate(plots))):
             if not had or had[index]:
                 axes.show_all()
+        self._canvas.ci.layout.activate()
 
     def _lay_out(self, sheet: Sheet) -> None:
         self._canvas.clear()
@@ -156,16 +162,17 @@ class ChartView(QWidget):
         for number, axes_row in enumerate(self._grid):
             for place, axes in enumerate(axes_row):
                 self._canvas.addItem(axes, number, place)
+                self._canvas.ci.layout.setColumnStretchFactor(place, 1)
                 axes.setPreferredSize(100, 100)
                 if len(axes_row) == 1:
                     axes.setMouseEnabled(y=False)
                     axes.setXLink(self._grid[0][0] if number else None)
 
 
-def _band_item(band: Band) -> QGraphicsPathItem:
+def _band_item(band: Band, *, log_x: bool) -> QGraphicsPathItem:
     # One path for all spans: an item for each of hundreds of saccades would be slow.
     path = QPainterPath()
-    for start, end in band.spans:
+    for start, end in np.log10(band.spans) if log_x else band.spans:
         path.addRect(QRectF(start, -1e4, end - start, 2e4))
     fill = ink_of(band.meaning)
     fill.setAlphaF(BAND_OPACITY)

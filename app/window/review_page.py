@@ -57,7 +57,7 @@ class ReviewPage(QWidget):
         self.trials = TrialList(lambda i: self._verdicts.get(i.key) or i.entry.verdict)
         self.tabs = ReviewTabs(workspace, self._other_summaries)
         self.panel = ResultPanel(selectable=True)
-        self.headline = ElidedLabel(role="title")
+        self.headline = ElidedLabel(role="heading")
         empty = label("Record a trial, or open a recording file, to review it here.", "muted")
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedWidget()
@@ -142,7 +142,7 @@ class ReviewPage(QWidget):
         if not is_current:
             self._workspace.lab.analyse(replace(self._job, stepwise=True))
         entry = item.entry
-        exposure = f"{entry.label}, exposure {entry.exposure}" if entry.exposure else None
+        exposure = f"{entry.label} · exposure {entry.exposure}" if entry.exposure else None
         self.headline.setText(" · ".join(filter(None, [item.group, exposure])))
         self._stack.setCurrentIndex(1)
         self._enable_buttons()

@@ -53,7 +53,7 @@ class StatusBar(QFrame):
         setup = state.plan.setup if state else workspace.setup
         driver = TRACKERS[setup.tracker] if setup else None
         self.subject.setText(workspace.subject or "No subject")
-        show_text(self._mark, ORIGIN_MARKS.get(driver.origin, "") if driver else "")
+        show_text(self._mark, ORIGIN_MARKS.get(driver.origin, "") if driver and state else "")
         self._show_tracker(driver.label if driver else "Tracker", state)
         self._show_saving(state)
         self._show_work(workspace.lab.unfinished_jobs)
