@@ -47,6 +47,8 @@ class Run:
     protocol: Mapping[str, Any]
     setup: Mapping[str, Any]
     remaining_steps: list[int]
+    #: The source of an import, which has neither protocol nor set-up.
+    imported_from: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,5 @@ class TrialEntry:
     #: How many times the subject has now seen this stimulus; people learn a repeated path.
     exposure: int | None = None
     verdict: str | None = None
+    #: The source of an imported trial. If that gave no date, ``started_at`` is the import's.
+    imported_from: str | None = None

@@ -15,6 +15,18 @@ AXES = ("x", "y")
 #: Only ``measured`` gaze is a person's own: the others must be marked wherever they are shown.
 Origin: TypeAlias = Literal["measured", "simulated", "replayed", "pointer"]
 Status: TypeAlias = Literal["complete", "interrupted"]
+CorrectionLabel: TypeAlias = Literal[
+    "fixation", "saccade", "pso", "pursuit", "blink", "other", "excluded"
+]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A stretch that a person has relabelled or excluded. Where two overlap, the later holds."""
+
+    start_s: float
+    end_s: float
+    label: CorrectionLabel
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +74,7 @@ class Recording:
     late_frames: int | None = None
     #: The reason why the trial is left out of comparisons, if it is.
     excluded: str | None = None
+    corrections: tuple[Correction, ...] = ()
 
     @cached_property
     def gaze_deg(self) -> Floats:

@@ -29,7 +29,9 @@ CREATE TABLE runs (
     visit INTEGER NOT NULL REFERENCES visits ON DELETE CASCADE,
     protocol TEXT NOT NULL,
     setup TEXT NOT NULL,
-    remaining_steps TEXT NOT NULL
+    remaining_steps TEXT NOT NULL,
+    -- The path of the source, if the run is an import.
+    imported_from TEXT
 );
 CREATE INDEX runs_of_visit ON runs (visit);
 
@@ -45,11 +47,15 @@ CREATE TABLE trials (
     origin TEXT NOT NULL,
     label TEXT NOT NULL,
     stimulus_identity TEXT NOT NULL,
-    exposure INTEGER NOT NULL,
+    exposure INTEGER,
     latency_s REAL,
     calibration INTEGER REFERENCES calibrations,
     conditions TEXT NOT NULL,
-    version TEXT NOT NULL
+    version TEXT NOT NULL,
+    -- Judged without the visit's other trials, as it was in the file that it came from.
+    alone INTEGER NOT NULL DEFAULT FALSE,
+    -- An imported trial's messages and whatever else of its recording is not an array.
+    facts TEXT
 );
 CREATE INDEX trials_of_run ON trials (run);
 
@@ -72,10 +78,31 @@ BEGIN
     SELECT RAISE(ABORT, 'raw samples are never rewritten');
 END;
 
+-- What a trial is recognised by when it is imported again.
+CREATE TABLE fingerprints (
+    trial INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
+    file TEXT,
+    gaze TEXT NOT NULL,
+    target TEXT NOT NULL
+);
+CREATE INDEX fingerprints_of_file ON fingerprints (file);
+CREATE INDEX fingerprints_of_gaze ON fingerprints (gaze);
+
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY,
+    trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+    made_at TEXT NOT NULL,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    label TEXT NOT NULL
+);
+CREATE INDEX corrections_of_trial ON corrections (trial);
+
 CREATE TABLE results (
     trial INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
     verdict TEXT NOT NULL,
-    companions TEXT NOT NULL,
+    -- The trials that the analysis saw, each with its corrections.
+    basis TEXT NOT NULL,
     summary TEXT NOT NULL,
     curves BLOB NOT NULL
 );

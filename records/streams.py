@@ -2,14 +2,19 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Records
-from pursuitlab.records.recording import Target
+from pursuitlab.records.calibration import Calibration
+from pursuitlab.records.recording import Origin, Target, eyes_of
 from pursuitlab.records.samples import FRAME, GAZE, blank
 
 STREAMS = {"gaze": GAZE, "frames": FRAME}
+#: An imported array is stored and read in batches of this many rows, so it is never held twice.
+_BATCH_ROWS = 100_000
 
 
 def append_batch(connection: sqlite3.Connection, trial: int, stream: str, rows: Records) -> None:
@@ -32,12 +37,67 @@ def read_stream(connection: sqlite3.Connection, trial: int, stream: str) -> Reco
     ).fetchall()
     if not batches:
         return blank(STREAMS[stream], 0)
-    layout = np.dtype([tuple(field) for field in json.loads(batches[0][0])])
+    layout = _dtype(batches[0][0])
     stored = np.frombuffer(b"".join(content for _, content in batches), layout)
     rows = blank(STREAMS[stream], len(stored))
     for name in set(layout.names or ()) & set(rows.dtype.names or ()):
         rows[name] = stored[name]
     return rows
+
+
+def append_array(
+    connection: sqlite3.Connection, trial: int, name: str, values: Floats
+) -> Iterator[int]:
+    """Store an array as a stream of its own, yielding the size of each batch."""
+    layout = np.dtype([("values", "<f8", values.shape[1:])])
+    for start in range(0, max(len(values), 1), _BATCH_ROWS):
+        rows = np.empty(min(_BATCH_ROWS, len(values) - start), layout)
+        rows["values"] = values[start : start + _BATCH_ROWS]
+        append_batch(connection, trial, name, rows)
+        yield rows["values"].size
+
+
+def read_arrays(connection: sqlite3.Connection, trial: int) -> dict[str, Floats]:
+    """Return the arrays of an imported trial, in the order in which they were stored."""
+    contents: dict[tuple[str, str], bytearray] = {}
+    for name, layout, content in connection.execute(
+        """SELECT stream, dtype, content FROM batches JOIN layouts ON layouts.id = layout
+           WHERE batches.id IN (SELECT id FROM batches WHERE trial = ?) ORDER BY batches.id""",
+        [trial],
+    ):
+        contents.setdefault((name, layout), bytearray()).extend(content)
+    return {
+        name: np.frombuffer(content, _dtype(layout))["values"]
+        for (name, layout), content in contents.items()
+    }
+
+
+def recorded_fields(
+    gaze: Records, frames: Records, calibration: Calibration | None, origin: Origin
+) -> dict[str, Any]:
+    """Return what the raw rows give of a recording: the movement alone, timed from its onset."""
+    start_s, end_s = (onset_s(frames), frames["time_s"][-1]) if len(frames) else (0.0, -np.inf)
+    seen = calibration.eyes_deg(gaze, target_of(frames, 0.0)) if calibration else eyes_of(gaze)
+    # A replayed file sends its own samples and no others, so none of them is surplus.
+    kept = (gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s) | (origin == "replayed")
+    gaze, frames = gaze[kept], frames[frames["stimulus_time_s"] >= 0]
+    return {
+        "time_s": np.asarray(gaze["time_s"] - start_s),
+        "eyes_deg": {eye: eye_deg[kept] for eye, eye_deg in seen.items()},
+        "target": target_of(frames, start_s) if len(frames) else None,
+        "pupils_mm": _measured(gaze, "pupil_mm"),
+        "eye_positions_mm": _measured(gaze, "eye_mm"),
+        "late_frames": int(frames["late"].sum()),
+    }
+
+
+def _measured(gaze: Records, quantity: str) -> dict[str, Floats]:
+    by_eye = {eye: gaze[f"{eye}_{quantity}"].astype(float) for eye in ("left", "right")}
+    return {eye: values for eye, values in by_eye.items() if np.isfinite(values).any()}
+
+
+def _dtype(layout: str) -> np.dtype[np.void]:
+    return np.dtype([tuple(field) for field in json.loads(layout)])
 
 
 def onset_s(frames: Records) -> float:
