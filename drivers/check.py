@@ -11,9 +11,12 @@ from pursuitlab.records.clock import Clock
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import EYES
+from pursuitlab.records.screen import Screen
 
 POLL_S = 0.01
 LONGEST_CHECK_S = 3600.0
+#: Stands in where no screen is known and no angle is kept: in a check, and in a lone emulator.
+NOMINAL_SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 
 
 class NothingUsableError(PursuitLabError):

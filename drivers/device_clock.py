@@ -53,15 +53,18 @@ class DeviceClock:
         """How much faster our clock runs than the device's: 1e-4 is 100 ppm."""
         return self._envelope.slope
 
-    def times_s(self, stamps_s: Floats, arrival_s: float) -> Floats:
-        """Return our time of each finite stamp of a batch, all of which came by ``arrival_s``."""
+    def times_s(self, stamps_s: Floats, arrival_s: float, slack_s: float = 0.0) -> Floats:
+        """Return our time of each finite stamp of a batch, all of which came by ``arrival_s``.
+
+        If that is only an estimate, the times may pass it by ``slack_s`` to stay smooth.
+        """
         if not len(stamps_s):
             return np.empty(0)
         steps_s = stamps_s - np.concatenate([[self._stamp_s], stamps_s[:-1]])
         longest_s = arrival_s - self._time_s + LEAP_S
         breaks = np.flatnonzero((steps_s <= 0) | (steps_s > longest_s) | np.isinf(steps_s))
         if not len(breaks):
-            return self._follow(stamps_s, arrival_s)
+            return self._follow(stamps_s, arrival_s, slack_s)
         parts = [part for part in np.split(stamps_s, breaks) if len(part)]
         # Each part was over before the later ones began.
         spans_s = np.array([np.ptp(part) + _usual_step_s(steps_s) for part in parts])
@@ -85,7 +88,7 @@ class DeviceClock:
         self._stamp_s, self._time_s = float(stamps_s[-1]), float(times_s[-1])
         return times_s
 
-    def _follow(self, stamps_s: Floats, arrival_s: float) -> Floats:
+    def _follow(self, stamps_s: Floats, arrival_s: float, slack_s: float) -> Floats:
         stamp_s = float(stamps_s[-1])
         self._envelope.add(stamp_s, arrival_s - stamp_s)
         # A silence says nothing about the clock: what was held up may be about to catch up.
@@ -95,14 +98,14 @@ class DeviceClock:
         elif arrival_s - self._on_time_s > BEHIND_FOR_S:
             return self._begin(stamps_s, arrival_s)
         self._arrival_s = arrival_s
-        return self._continue(stamps_s, arrival_s)
+        return self._continue(stamps_s, arrival_s + slack_s)
 
-    def _continue(self, stamps_s: Floats, arrival_s: float) -> Floats:
+    def _continue(self, stamps_s: Floats, latest_s: float) -> Floats:
         stamp_s = float(stamps_s[-1])
         elapsed_s = stamp_s - self._stamp_s
         coasted_s = self._time_s + elapsed_s * (1 + self.drift)
         error_s = stamp_s + self._envelope.at(stamp_s) - coasted_s
-        time_s = min(coasted_s - error_s * math.expm1(-elapsed_s / EASING_S), arrival_s)
+        time_s = min(coasted_s - error_s * math.expm1(-elapsed_s / EASING_S), latest_s)
         spacing = max((time_s - self._time_s) / elapsed_s, LEAST_SPACING)
         times_s = self._time_s + (stamps_s - self._stamp_s) * spacing
         self._stamp_s, self._time_s = stamp_s, float(times_s[-1])

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from pursuitlab.drivers.check import NOMINAL_SCREEN
 from pursuitlab.drivers.eye.settings import EyeParameters, EyeSettings
 from pursuitlab.drivers.eye.stream import Eye
 from pursuitlab.drivers.interface import Driver, Surroundings
@@ -24,8 +25,6 @@ SWAY_HZ = np.array([0.11, 0.07, 0.05])
 BETWEEN_EYES_MM = 63.0
 #: The space that the tracker sees, centred on the head's resting place.
 BOX_MM = np.array([350.0, 300.0, 300.0])
-#: Where the subject sits if there is no screen to say.
-USUAL_DISTANCE_CM = 60.0
 
 
 class ExtendedEyeSettings(EyeSettings):
@@ -80,8 +79,7 @@ class SimulatedDriver(Driver[EyeSettings]):
         return samples
 
     def _place_head(self, samples: Records) -> None:
-        screen = self.surroundings.screen
-        distance_mm = 10 * (screen.distance_cm if screen else USUAL_DISTANCE_CM)
+        distance_mm = 10 * (self.surroundings.screen or NOMINAL_SCREEN).distance_cm
         sway_mm = SWAY_MM * np.sin(2 * np.pi * SWAY_HZ * samples["time_s"][:, None])
         sway_mm[np.isnan(samples["left_pupil_mm"])] = np.nan
         samples["left_eye_mm"] = sway_mm + np.array([-BETWEEN_EYES_MM / 2, 0, distance_mm])

@@ -8,6 +8,7 @@ from pursuitlab.drivers.mouse import MouseDriver
 from pursuitlab.drivers.replay import ReplayDriver
 from pursuitlab.drivers.simulated import SimulatedDriver
 from pursuitlab.drivers.smart_eye.driver import SmartEyeDriver
+from pursuitlab.drivers.tobii.driver import TobiiDriver
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 
@@ -15,6 +16,7 @@ TRACKERS: dict[str, type[Driver[Any]]] = {
     "simulated": SimulatedDriver,
     "replay": ReplayDriver,
     "mouse": MouseDriver,
+    "tobii": TobiiDriver,
     "smarteye": SmartEyeDriver,
 }
 

@@ -70,7 +70,9 @@ class SmartEyeDriver(Driver[SmartEyeSettings]):
             self._last_frame_s = now_s
             self._trusted_from_s = min(self._trusted_from_s, frames[0].arrival_s + PROBATION_S)
             self._hold(frames)
-        self.problem = self._silence(now_s) or self._pace.problem or self._gaze.problem
+        if silence := self._silence(now_s):
+            self._clock.restart()  # The tracker's clock may stand still while it sends nothing.
+        self.problem = silence or self._pace.problem or self._gaze.problem
         if not self._held or now_s < self._trusted_from_s:
             return np.empty(0, GAZE)
         held, self._held = self._held, []

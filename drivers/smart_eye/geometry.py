@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from pursuitlab.drivers.check import NOMINAL_SCREEN
 from pursuitlab.drivers.smart_eye.settings import Stream
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.screen import Screen, cm_to_deg, deg_to_cm
 
-#: Stands in where no screen is known and no angle is kept: in a check, and in a lone emulator.
-NOMINAL_SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 #: The screen's place is sought from this many hits at a time.
 HITS_TO_PLACE = 30
 #: How far the world model's screen may be from a rigid copy of ours, as a share of its size.

@@ -8,7 +8,7 @@ from pursuitlab.records.errors import PursuitLabError
 LOOPBACK = "127.0.0.1"
 #: A packet with every item is over 2 kB, and a shorter read would cut it off.
 LARGEST_DATAGRAM = 65535
-#: What the system is asked to keep while nobody reads: many seconds of packets.
+#: What the system is asked to keep while nobody reads. It may grant less.
 BACKLOG_BYTES = 2**22
 #: One read ends after this much, so that no flood can hold it. An empty datagram has its cost too.
 BYTES_PER_READ = 2**19

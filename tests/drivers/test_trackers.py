@@ -37,4 +37,4 @@ def test_the_table_imports_nothing_heavy():
     code = "import sys, pursuitlab.drivers.trackers; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "pursuitlab.drivers.replay" in modules
-    assert not {"scipy", "numba", "pandas", "pyarrow"} & set(modules)
+    assert not {"scipy", "numba", "pandas", "pyarrow", "tobii_research"} & set(modules)

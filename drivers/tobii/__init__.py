@@ -1,0 +1,1 @@
+"""Tobii Pro trackers, through the ``tobii_research`` SDK."""
