@@ -1,6 +1,10 @@
 """SPICE and the whole analysis beside the paper's way: its program in linprog at 200 alphas."""
 
+import os
 import resource
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from models_common import cpu_s, fresh, known, random_walks, series, simulated, table
@@ -90,7 +94,16 @@ def whole(duration_s, rate_hz):
     return recording, time_s, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
+def start_rows():
+    code = "import time, pursuitlab.analysis as a; a.warm_up(); print(time.process_time())"
+    with TemporaryDirectory() as cache:
+        for label in ("first ever, compiling", "later"):
+            environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
+            yield label, float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+
+
 if __name__ == "__main__":
+    table("A new process: imports and `warm_up`", ["Start", "CPU (s)"], start_rows())
     warm_up()
     runs = {size: whole(*size) for size in [(26, 60), (260, 60), (26, 1200), (260, 1200)]}
     table(
