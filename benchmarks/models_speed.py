@@ -99,7 +99,10 @@ def start_rows():
     with TemporaryDirectory() as cache:
         for label in ("first ever, compiling", "later"):
             environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-            yield label, float(subprocess.check_output([sys.executable, "-c", code], env=environment))
+            yield (
+                label,
+                float(subprocess.check_output([sys.executable, "-c", code], env=environment)),
+            )
 
 
 if __name__ == "__main__":
