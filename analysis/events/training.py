@@ -1,0 +1,133 @@
+"""Trains the learned detector's networks with scikit-learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+from pursuitlab.analysis.events.examples import Example, varied
+from pursuitlab.analysis.events.fast_features import FastFeatures
+from pursuitlab.analysis.events.labels import BLINK, FIXATION, LABELS, OTHER, PURSUIT, Codes
+from pursuitlab.analysis.events.learned import (
+    FAST_CLASSES,
+    LearnedModel,
+    fast_chances,
+    intervals_of,
+)
+from pursuitlab.analysis.events.network import Features, Network
+from pursuitlab.analysis.events.slow_features import slow_features
+from pursuitlab.analysis.events.trace import BIN, Trace, samples_of, trace_of, window_sums
+from pursuitlab.records.arrays import Floats
+from pursuitlab.records.errors import PursuitLabError
+
+#: Each recording is also seen in this many varied copies.
+COPIES = 10
+#: Of the samples far from any fast event, which are many and easy, this share is kept.
+_EASY_SHARE = 0.15
+#: The share of rows taken from a varied copy, and the most rows that a network is trained on.
+_COPY_SHARE, _MOST_ROWS = 0.3, 400_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The size of a network, and how it is trained."""
+
+    hidden: tuple[int, ...]
+    members: int
+    epochs: int
+    penalty: float
+
+
+FAST = Recipe(hidden=(64, 32), members=1, epochs=10, penalty=0.02)
+SLOW = Recipe(hidden=(32, 16), members=3, epochs=5, penalty=0.3)
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A trace with its labels, and the share of its rows to learn from."""
+
+    trace: Trace
+    codes: Codes
+    share: float
+
+
+Rows = tuple[Features, Codes, Floats]
+
+
+def train_learned(examples: Sequence[Example], seed: int = 0) -> LearnedModel:
+    """Train both networks. The second learns from the intervals that the first finds."""
+    random = np.random.default_rng(seed)
+    lessons = [lesson for example in examples for lesson in lessons_of(example, random)]
+    taught = {int(code) for lesson in lessons for code in np.unique(lesson.codes)}
+    if missing := [LABELS[code] for code in (*FAST_CLASSES, PURSUIT) if code not in taught]:
+        raise PursuitLabError(f"Training needs samples labelled {' and '.join(missing)} too.")
+    fast = fit([fast_rows(lesson, random) for lesson in lessons], FAST, random)
+    slow = fit([slow_rows(lesson, fast, random) for lesson in lessons], SLOW, random)
+    return LearnedModel(fast, slow)
+
+
+def lessons_of(example: Example, random: np.random.Generator) -> list[Lesson]:
+    """Return the example as it is, and its varied copies."""
+    copies = [example, *(varied(example, random) for _ in range(COPIES))]
+    return [
+        Lesson(trace_of(samples_of(copy.recording)), copy.codes, _COPY_SHARE if number else 1.0)
+        for number, copy in enumerate(copies)
+    ]
+
+
+def fast_rows(lesson: Lesson, random: np.random.Generator) -> Rows:
+    """Draw the first network's rows, each weighted by the inverse of its chance."""
+    codes = np.where(lesson.codes == PURSUIT, FIXATION, lesson.codes).astype(np.int8)
+    rate_hz = lesson.trace.samples.rate_hz
+    reach = round(0.02 * rate_hz) + 1
+    near = window_sums(codes != FIXATION, reach, reach) > 0
+    chance = np.where(near, np.where(codes == BLINK, 0.5, 1.0), _EASY_SHARE)
+    share = lesson.share * (500 / rate_hz) ** 0.5
+    rows = np.flatnonzero((random.random(len(codes)) < chance * share) & (codes != OTHER))
+    return FastFeatures(lesson.trace).at(lesson.trace.steps[rows]), codes[rows], 1 / chance[rows]
+
+
+def slow_rows(lesson: Lesson, fast: Network, random: np.random.Generator) -> Rows:
+    """Draw the second network's rows."""
+    trace = lesson.trace
+    intervals = intervals_of(trace, fast_chances(trace, fast))
+    middles = np.searchsorted(trace.steps, intervals.bins * BIN + BIN // 2)
+    codes = lesson.codes.take(middles, mode="clip")
+    kept = np.isin(codes, (FIXATION, PURSUIT)) & (random.random(len(codes)) < lesson.share)
+    return slow_features(trace, intervals)[kept], codes[kept], np.ones(kept.sum())
+
+
+def fit(parts: Sequence[Rows], recipe: Recipe, random: np.random.Generator) -> Network:
+    """Train on standardised features, and fold the standardisation into the first layer."""
+    features, codes, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
+    kept = random.permutation(len(codes))[:_MOST_ROWS]
+    features, codes, weights = features[kept], codes[kept], weights[kept] / weights.mean()
+    mean, deviation = features.mean(axis=0), features.std(axis=0) + 0.05
+    rows = (features - mean) / deviation, codes, weights.astype(np.float32)
+    members = [_member(rows, recipe, int(random.integers(2**31))) for _ in range(recipe.members)]
+    layers = [np.array(each) for each in zip(*members, strict=True)]
+    layers[0][:, :-1] /= deviation[:, None]
+    layers[0][:, -1] -= mean @ layers[0][:, :-1]
+    return Network(tuple(layers))
+
+
+def _member(rows: Rows, recipe: Recipe, seed: int) -> list[Features]:
+    """Average the weights over the later part of training (Izmailov et al. 2018)."""
+    classes, random = np.unique(rows[1]), np.random.default_rng(seed)
+    classifier = MLPClassifier(
+        recipe.hidden,
+        alpha=recipe.penalty,
+        batch_size=min(512, max(len(rows[1]) // 4, 1)),
+        learning_rate_init=0.004,
+        shuffle=False,
+        random_state=seed,
+    )
+    snapshots = []
+    for _ in range(recipe.epochs):
+        for part in np.array_split(random.permutation(len(rows[1])), 4):
+            features, codes, weights = (each[part] for each in rows)
+            classifier.partial_fit(features, codes, sample_weight=weights, classes=classes)
+            pairs = zip(classifier.coefs_, classifier.intercepts_, strict=True)
+            snapshots.append([np.vstack(pair) for pair in pairs])
+    return [np.mean(each, axis=0) for each in zip(*snapshots[len(snapshots) // 2 :], strict=True)]
