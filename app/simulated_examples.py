@@ -11,7 +11,7 @@ from pursuitlab.drivers.eye.blinks import CLOSING_S, OPENING_S
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Target
 
-_TIME_S = np.arange(0, 8, 1 / 120)
+_TIME_S = np.linspace(0, 8, 961, dtype=np.float64)
 #: Between these speeds smooth movement is neither clearly fixation nor clearly pursuit.
 _UNCLEAR_DEG_S = (1.0, 2.0)
 

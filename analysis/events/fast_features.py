@@ -27,12 +27,16 @@ _TAPS = np.array(
     + [(centre, 4) for centre in (-23, -19, -15, 0, 11, 15)]
     + [(centre, 8) for centre in (-38, -30, -8, 0, 8, 22, 32)]
 )
-_TRIANGLES = np.maximum(_TAPS[:, 1] - np.abs(np.arange(-REACH, REACH)[:, None] + 0.5 - _TAPS[:, 0]), 0)
+_TRIANGLES = np.maximum(
+    _TAPS[:, 1] - np.abs(np.arange(-REACH, REACH)[:, None] + 0.5 - _TAPS[:, 0]), 0
+)
 _KERNELS = (_TRIANGLES / _TRIANGLES.sum(axis=0)).astype(np.float32)
 #: The fastest movement is sought from this many steps before a sample to this many after it.
 _PEAK_BEFORE, _PEAK_AFTER = 28, 6
 #: Speeds count in proportion below this, and by their logarithm above it.
 _KNEE_DEG_S = 8.0
+#: A loss farther away than this has no bearing on a sample.
+_FAR_STEPS = 150
 
 
 class FastFeatures:
@@ -101,4 +105,5 @@ def _surroundings(trace: Trace, raw_deg_s: Floats, steady_deg_s: Floats) -> Feat
 
 def _steps_since(mask: Bools) -> Ints:
     steps = np.arange(len(mask))
-    return np.minimum(steps - np.maximum.accumulate(np.where(mask, steps, -1000)), 150)
+    latest = np.maximum.accumulate(np.where(mask, steps, -_FAR_STEPS))
+    return np.asarray(np.minimum(steps - latest, _FAR_STEPS))

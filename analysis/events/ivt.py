@@ -32,7 +32,9 @@ def ivt_codes(recording: Recording, parameters: IvtParameters) -> Codes:
     viewpoint = _viewpoint(recording, eyes)
     width = max(int(1.01 * parameters.window_s / period_s) + 1, 2)
     speed_deg_s = _speed_deg_s(time_s, point, viewpoint, width)
-    still = _fixations(time_s, speed_deg_s < parameters.threshold_deg_s, point, viewpoint, parameters)
+    still = _fixations(
+        time_s, speed_deg_s < parameters.threshold_deg_s, point, viewpoint, parameters
+    )
     lengths_s = time_s[still[:, 1] - 1] - time_s[still[:, 0]] + period_s
     codes = np.full(len(time_s), OTHER, dtype=np.int8)
     codes[speed_deg_s >= parameters.threshold_deg_s] = SACCADE
@@ -79,7 +81,11 @@ def _mean(eyes: Iterable[Rows], choice: EyeChoice) -> Rows:
     mean, *others = eyes
     for other in others:
         both = (mean + other) / 2
-        mean = both if choice == "strict_average" else np.where(np.isnan(both), np.fmax(mean, other), both)
+        mean = (
+            both
+            if choice == "strict_average"
+            else np.where(np.isnan(both), np.fmax(mean, other), both)
+        )
     return mean
 
 
@@ -121,7 +127,9 @@ def _angle_deg(one: Rows, other: Rows, viewpoint: Rows) -> Rows:
     """Return the angle between two points of the screen, as the eye sees them."""
     (x, y), (dx, dy), depth = one - viewpoint[:2], other - one, viewpoint[2]
     cross = np.sqrt(depth * depth * (dx * dx + dy * dy) + (x * dy - y * dx) ** 2)
-    return np.asarray(np.arctan2(cross, x * (x + dx) + y * (y + dy) + depth * depth) * (180 / np.pi))
+    return np.asarray(
+        np.arctan2(cross, x * (x + dx) + y * (y + dy) + depth * depth) * (180 / np.pi)
+    )
 
 
 def _speed_deg_s(time_s: Floats, point: Rows, viewpoint: Rows, width: int) -> Rows:

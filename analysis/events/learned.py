@@ -15,14 +15,14 @@ from pursuitlab.analysis.events.labels import (
     Codes,
     stretches,
 )
+from pursuitlab.analysis.events.model_file import Arrays
 from pursuitlab.analysis.events.network import Network
 from pursuitlab.analysis.events.slow_features import Intervals, slow_features
 from pursuitlab.analysis.events.trace import BIN, Trace, samples_of, trace_of
-from pursuitlab.analysis.events.model_file import Arrays
 from pursuitlab.analysis.events.with_target import SeenTarget, pursuit_evidence
-from pursuitlab.records.recording import Recording
 from pursuitlab.analysis.series import covered, runs
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.recording import Recording
 
 #: The first network's classes. Fixation stands for all smooth movement.
 FAST_CLASSES = np.array([FIXATION, SACCADE, PSO, BLINK], dtype=np.int8)
@@ -86,7 +86,9 @@ def intervals_of(trace: Trace, chances: Floats) -> Intervals:
     return Intervals(trace, (chances[0] > 0.6) & ~unseen)
 
 
-def _pursuit_scores(trace: Trace, intervals: Intervals, network: Network, target: SeenTarget | None) -> Floats:
+def _pursuit_scores(
+    trace: Trace, intervals: Intervals, network: Network, target: SeenTarget | None
+) -> Floats:
     """Return the log-odds of pursuit against fixation in each smooth bin."""
     features = slow_features(trace, intervals)
     batches = np.split(features, range(_BATCH, len(features), _BATCH))

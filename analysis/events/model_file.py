@@ -1,5 +1,6 @@
 """Model files: named arrays in NumPy's ``.npz`` format. Nothing in one is ever run as code."""
 
+import io
 import zlib
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -25,11 +26,12 @@ def shipped(method: str) -> Path:
     return Path(__file__).with_name(f"{method}.npz")
 
 
-def save_model(path: Path, method: str, arrays: Arrays, credit: str) -> None:
-    """Write a model, with a note of what it was trained on."""
+def model_bytes(method: str, arrays: Arrays, credit: str) -> bytes:
+    """Return a model's file, with a note of what it was trained on."""
     notes: dict[str, Any] = {"method": method, "format": FORMAT, "credit": credit}
-    with path.open("wb") as file:
-        np.savez_compressed(file, **notes, **arrays)
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **notes, **arrays)
+    return file.getvalue()
 
 
 def load_model(path: Path | None, method: str, build: Callable[[Arrays], Model]) -> Model:

@@ -75,7 +75,7 @@ class Events:
         kinds, inner = self.codes[starts], np.column_stack((starts[1:-1], starts[2:]))
         dropout = (kinds[1:-1] == OTHER) & (kinds[:-2] == kinds[2:])
         dropout &= np.diff(time_s[inner])[:, 0] <= DROPOUT_S
-        dropout &= ~holds_any(inner, np.isfinite(self.recording.gaze_deg).any(axis=1))
+        dropout &= ~holds_any(inner, np.logical_or(*np.isfinite(self.recording.gaze_deg).T))
         pauses = np.flatnonzero(np.diff(time_s) > PAUSE_S + self._period_s) + 1
         starts = np.union1d(np.setdiff1d(starts, inner[dropout]), pauses)
         return np.column_stack((starts, np.append(starts, len(time_s))[1:]))

@@ -69,7 +69,9 @@ class ShapeModel:
         """Return what a file holds."""
         choices = np.array([self.windows.rate_hz, self.windows.window_s, self.bounds.alpha])
         bounds = {"mean": self.bounds.mean, "deviation": self.bounds.deviation}
-        return {"choices": choices} | bounds | vars(self.neighbours) | self.grading.arrays("grading")
+        return (
+            {"choices": choices} | bounds | vars(self.neighbours) | self.grading.arrays("grading")
+        )
 
     def confidence(self, margins: Floats) -> Floats:
         """Return the probability of pursuit for each row of margins, NaN where one is missing."""

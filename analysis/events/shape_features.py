@@ -36,7 +36,7 @@ class Windows:
         """Return the first sample of each whole window among ``count`` samples."""
         step = STEPS_S[self.window_s] * self.rate_hz
         starts = np.rint(np.arange(0, count, step)).astype(np.int64)
-        return starts[starts + self.size <= count]
+        return np.asarray(starts[starts + self.size <= count])
 
     def measures(self, gaze_deg: Floats) -> Floats:
         """Return Table 1's measures as ``(windows, 21)``, NaN where a window holds a loss."""

@@ -24,7 +24,10 @@ def train_shape(examples: Sequence[Example], seed: int = 0) -> ShapeModel:
     random = np.random.default_rng(seed)
     measures, codes = stream_rows(examples, WINDOWS)
     bounds = fit_bounds(measures[codes == PURSUIT], ALPHA)
-    features, pursuit = bounds.margins(measures)[codes != OTHER] >= 0, codes[codes != OTHER] == PURSUIT
+    features, pursuit = (
+        bounds.margins(measures)[codes != OTHER] >= 0,
+        codes[codes != OTHER] == PURSUIT,
+    )
     neighbours = neighbours_of(features, pursuit, mrmr(features, pursuit)[:FEATURE_COUNT])
     copies = [varied(example, random) for example in examples for _ in range(COPIES)]
     measures, codes = stream_rows([*examples, *copies], WINDOWS)

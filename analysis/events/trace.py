@@ -1,7 +1,7 @@
 """Gaze from any tracker on one even grid, with positions as complex numbers ``x + iy``."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Recording
 
 Points: TypeAlias = NDArray[np.complex128]
-Series = TypeVar("Series", bound=NDArray[Any])
+Series: TypeAlias = NDArray[Any]
 
 TRACE_HZ = 500.0
 #: Slow movement is judged in bins of this many steps.
@@ -52,7 +52,7 @@ def samples_of(recording: Recording) -> Samples:
     axes, position_deg, _ = mean_gaze(recording) if len(time_s) > 1 else ([], plane_deg, 0.0)
     if not axes:
         return Samples(time_s, plane_deg[0] + 0j, np.zeros(len(time_s), bool), rate_hz, 0.0)
-    valid = np.isfinite(position_deg).all(axis=0)
+    valid = np.asarray(np.isfinite(position_deg).all(axis=0))
     noise_deg = white_noise_deg(position_deg, valid)
     position_deg = bridged(time_s, position_deg, valid & ~held(position_deg, rate_hz))
     valid &= ~spikes(position_deg, noise_deg) & ~leaps(position_deg, rate_hz)
@@ -83,14 +83,15 @@ def trace_of(samples: Samples) -> Trace:
 
 def window_sums(values: Series, before: int, after: int) -> Series:
     """Return the sum from ``before`` places earlier to ``after`` places later, inclusive."""
-    sums = np.cumsum(np.pad(values, (before + 1, after)))
-    return sums[before + after + 1 :] - sums[: len(values)]  # type: ignore[return-value]
+    sums = np.cumsum(np.concatenate((np.zeros(before + 1), values, np.zeros(after))))
+    return np.asarray(sums[before + after + 1 :] - sums[: len(values)])
 
 
 def window_means(values: Series, before: int, after: int) -> Series:
     """Return the mean over as much of such a window as there is."""
-    counts = window_sums(np.ones(len(values)), before, after)
-    return window_sums(values, before, after) / counts  # type: ignore[return-value]
+    places = np.arange(len(values))
+    counts = np.minimum(places, before) + np.minimum(places[::-1], after) + 1
+    return np.asarray(window_sums(values, before, after) / counts)
 
 
 def heading(vectors: Points) -> Points:

@@ -47,7 +47,7 @@ class SeenTarget:
         step_s = max(0.02, 1 / self.log.rate_hz)
         times_s = (time_s + (np.arange(8)[:, None] - 3.5) * step_s).ravel()
         steps_deg = np.diff(self.position_deg(times_s).reshape(8, -1).T)
-        return np.asarray(middle(steps_deg.real) + 1j * middle(steps_deg.imag)) / step_s
+        return np.asarray((middle(steps_deg.real) + 1j * middle(steps_deg.imag)) / step_s)
 
     def known(self, time_s: Floats) -> Bools:
         """Return where the log holds the target."""

@@ -23,6 +23,7 @@ def parse(words: Sequence[str]) -> Namespace:
     for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
         add(commands)
     _add_emulate(commands)
+    _add_events(commands)
     if words and (words[0] in commands.choices or words[0].startswith("-")):
         return parser.parse_args(words)
     # A mistyped command must not become a new study.
@@ -103,6 +104,24 @@ def _add_analyse(commands: Any) -> None:
     _add_geometry(parser)
     _add_json(parser)
     _add_plot(parser, "the traces, the best fit and its residuals")
+
+
+def _add_events(commands: Any) -> None:
+    purpose = "label each sample as fixation, saccade, pso, pursuit, blink or other"
+    parser = _command(commands, "events", "events:events", purpose)
+    parser.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help="a file or a study")
+    parser.add_argument("--method", choices=("learned", "ivt", "shape"), help="learned by default")
+    _add_settings(parser, "a detector setting, such as preset=borys")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    _add_geometry(parser)
+    purpose = "train an event detector on your own labels"
+    parser = _command(commands, "train-events", "train_events:train_events", purpose)
+    parser.add_argument("sources", type=Path, nargs="+", metavar="TABLE", help="with labels")
+    parser.add_argument("--labels", default="label", metavar="COLUMN", help="label by default")
+    parser.add_argument("--method", choices=("learned", "shape"), default="learned")
+    parser.add_argument("--credit", default="", metavar="TEXT", help="whose data these are")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.npz")
+    _add_geometry(parser)
 
 
 def _add_study_commands(commands: Any) -> None:
