@@ -15,20 +15,16 @@ Tick: TypeAlias = Annotated[float, Field(ge=1, le=1e6)]
 
 
 class Stream(Settings):
-    """What Smart Eye Pro was set up to send, and where."""
+    """What Smart Eye Pro sends, and where. The world model declares the screen and its size."""
 
     port: int = Field(default=5001, ge=1, le=65535, title="UDP port")
     object: str = Field(
-        default="Screen", min_length=1, max_length=200, title="Screen's name in the world model"
+        default="Screen", min_length=1, max_length=200, title="Screen object's name"
     )
     unit: Literal["pixel", "metre", "fraction"] = Field(default="pixel", title="Unit on the screen")
     y_direction: Literal["down", "up"] = Field(default="down", title="Direction of y")
-    width_px: int | None = Field(
-        default=None, ge=1, le=100_000, title="World model's width, if not the screen's (pixels)"
-    )
-    height_px: int | None = Field(
-        default=None, ge=1, le=100_000, title="World model's height, if not the screen's (pixels)"
-    )
+    width_px: int | None = Field(default=None, ge=1, le=100_000, title="Declared width (pixels)")
+    height_px: int | None = Field(default=None, ge=1, le=100_000, title="Declared height (pixels)")
 
 
 class Faults(ExtendedEyeSettings):
@@ -62,9 +58,9 @@ class SmartEyeSettings(Stream):
     """Without an ``address``, only this computer is heard."""
 
     address: str | None = Field(
-        default=None, min_length=1, max_length=253, title="Tracker's computer, if not this one"
+        default=None, min_length=1, max_length=253, title="Tracker's computer"
     )
-    min_quality: Share = Field(default=0.3, title="Lowest quality accepted (0 to 1)")
+    min_quality: Share = Field(default=0.3, title="Lowest quality (0 to 1)")
     tick_ns: Tick = Field(default=100.0, title="Unit of TimeStamp (ns)")
     emulate: bool = Field(default=False, title="Rehearse with a simulated eye")
     emulator: Faults = Field(default=Faults(), title="The simulated eye and its faults")

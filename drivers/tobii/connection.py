@@ -28,9 +28,11 @@ _STREAM_ERRORS = {
 class TobiiSettings(Settings):
     """An ``address`` of ``search`` looks for the only tracker there is."""
 
-    address: str | None = Field(default=None, min_length=1, max_length=300, title="Address")
+    address: str | None = Field(
+        default=None, min_length=1, max_length=300, title="Address, or 'search'"
+    )
     rate_hz: float | None = Field(default=None, gt=0, le=10_000, title="Sampling rate (Hz)")
-    licence_file: Path | None = Field(default=None, title="Licence key, if the model needs one")
+    licence_file: Path | None = Field(default=None, title="Licence key file")
 
 
 class Connection:
