@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pursuitlab.drivers.eog.driver import EogDriver
 from pursuitlab.drivers.interface import Driver
 from pursuitlab.drivers.mouse import MouseDriver
 from pursuitlab.drivers.replay import ReplayDriver
@@ -18,6 +19,7 @@ TRACKERS: dict[str, type[Driver[Any]]] = {
     "mouse": MouseDriver,
     "tobii": TobiiDriver,
     "smarteye": SmartEyeDriver,
+    "eog": EogDriver,
 }
 
 

@@ -1,8 +1,10 @@
 """Calibration targets, and the microvolts of an eye, made with SciPy and none of our filters."""
 
 import numpy as np
+import pandas as pd
 from scipy import signal
 
+from pursuitlab.records.eog import Amplifier, EogScale
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import GAZE, blank
 
@@ -58,3 +60,20 @@ def amplified(
     samples["time_s"] = samples["device_time_s"] = time_s
     samples["eog_uv"] = input_uv + OFFSET_UV + random.normal(0, noise_uv, input_uv.shape)
     return samples
+
+
+def true_scale(**amplifier):
+    return EogScale(
+        amplifier=Amplifier(**amplifier),
+        deg_per_uv=np.linalg.inv(UV_PER_DEG).tolist(),
+        rest_uv=OFFSET_UV.tolist(),
+    )
+
+
+def real_steps(folder):
+    """Return the in-ear recording's samples, its target and the video tracker's gaze."""
+    table = pd.read_csv(folder / "eog" / "steps-with-drift.csv.gz")
+    samples = blank(GAZE, len(table))
+    samples["time_s"], samples["eog_uv"][:, 0] = table.time_s, 1000 * table.eog_mv
+    position_deg = np.column_stack([table.target_x_deg, np.zeros(len(table))])
+    return samples, Target(table.time_s.to_numpy(), position_deg), table.video_gaze_x_deg.to_numpy()

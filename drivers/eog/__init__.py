@@ -1,0 +1,1 @@
+"""Electro-oculography amplifiers on a serial port."""
