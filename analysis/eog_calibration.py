@@ -44,6 +44,7 @@ class _Channel:
     scale_error: float
     rest_uv: float
     noise_uv: float
+    drift_uv_s: float
 
 
 def fit_eog_scale(samples: Records, target: Target, amplifier: Amplifier) -> EogFit:
@@ -165,12 +166,18 @@ def _fit_channel(
     main = np.argmax(np.abs(fit.per_deg))
     if not fit.per_deg_error[main] < USELESS_ERROR * abs(fit.per_deg[main]):
         return None
-    if corner_hz and poles == 1:
-        rest_uv += fit.drift_per_s / (2 * np.pi * corner_hz)
+    drift_uv_s = fit.drift_per_s
+    if corner_hz:
+        # Integrated once for each stage, an error of the resting level passes for drift.
+        since_s = pieces.middles_s - time_s[0]
+        trend = np.polyfit(since_s, drift_uv_s, poles - 1)
+        rest_uv += float(trend[0]) / (2 * np.pi * corner_hz) ** poles
+        drift_uv_s = drift_uv_s - np.polyval(trend, since_s)
     uv_per_deg = np.zeros(2)
     uv_per_deg[moved] = fit.per_deg
     error = float(fit.per_deg_error[main] / abs(fit.per_deg[main]))
-    return _Channel(index, pieces, fit, uv_per_deg, error, rest_uv, pieces.noise(input_uv))
+    noise_uv, rms_uv_s = pieces.noise(input_uv), float(np.sqrt(np.mean(drift_uv_s**2)))
+    return _Channel(index, pieces, fit, uv_per_deg, error, rest_uv, noise_uv, rms_uv_s)
 
 
 def _why_useless(index: int, samples: Records, clean_uv: Floats, fixations: Fixations) -> str:
@@ -223,7 +230,7 @@ def _figures(axis: int, channel: _Channel, samples: Records, clean_uv: Floats) -
         scale_error=channel.scale_error,
         cross_talk=other_uv / own_uv,
         noise_deg=channel.noise_uv / own_uv,
-        drift_deg_s=channel.fit.drift_rms_per_s / own_uv,
+        drift_deg_s=channel.drift_uv_s / own_uv,
         hum_uv=float(np.nanstd(raw_uv - cleaned_uv)),
         saturated=_saturated_share(raw_uv, cleaned_uv),
         steps=int(stepped.sum()),

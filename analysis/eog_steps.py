@@ -60,6 +60,7 @@ class Pieces:
         self.owners = np.array(owners, dtype=int)
         self.time_s = self.levels(time_s)
         self._linked = np.diff(self.time_s) < LONGEST_PAUSE_S
+        self.middles_s = ((self.time_s[1:] + self.time_s[:-1]) / 2)[self._linked]
         self.lapses_s = self.changes(time_s)
         self.steps_deg = np.diff(fixations.points_deg[self.owners], axis=0)[self._linked]
         self.stepped: Bools = np.asarray(self.steps_deg.any(axis=1))
@@ -80,10 +81,9 @@ class Pieces:
 
     def drift_terms(self, least: int) -> Floats:
         """Return the changes that each term of a slowly varying drift would make."""
-        middles_s = ((self.time_s[1:] + self.time_s[:-1]) / 2)[self._linked]
         span_s = float(np.ptp(self.time_s))
         terms = min(least + int(span_s / DRIFT_TERM_S), MOST_DRIFT_TERMS)
-        share = 2 * (middles_s - self.time_s[0]) / span_s - 1
+        share = 2 * (self.middles_s - self.time_s[0]) / span_s - 1
         return np.asarray(np.polynomial.legendre.legvander(share, terms - 1).T * self.lapses_s).T
 
 
@@ -93,11 +93,8 @@ class StepFit:
 
     per_deg: Floats
     per_deg_error: Floats
-    #: The drift's mean speed, and its root mean square.
-    drift_per_s: float
-    drift_rms_per_s: float
-    #: What is left of each change, its weight, and whether it was taken for an outlier.
-    residuals: Floats
+    #: The drift's speed during each change, each change's weight, and which were outliers.
+    drift_per_s: Floats
     weights: Floats
     ignored: Bools
 
@@ -123,10 +120,7 @@ def fit_steps(pieces: Pieces, changes: Floats, steps_deg: Floats, drift: Floats)
             weights = kept / scatter
     errors = np.sqrt(solver**2 @ scatter**2)
     speeds = drift @ fitted[axes:] / pieces.lapses_s
-    rms = float(np.sqrt(np.mean(speeds**2)))
-    return StepFit(
-        fitted[:axes], errors[:axes], float(speeds.mean()), rms, residuals, weights, kept == 0
-    )
+    return StepFit(fitted[:axes], errors[:axes], speeds, weights, kept == 0)
 
 
 def _scatter(residuals: Floats, stepped: Bools, least: float, fitted_terms: int) -> Floats:

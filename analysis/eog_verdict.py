@@ -45,7 +45,7 @@ def axis_faults(axis: int, figures: AxisFigures, alone: bool) -> Iterator[Fault]
         (
             figures.noise_deg,
             NOISE_LIMITS_DEG,
-            f"is noisy, at {figures.noise_deg:.1f}° a sample, so small saccades will hide in it. "
+            f"is noisy, at {figures.noise_deg:.1f}° a sample, so gains may be withheld. "
             "Clean the skin, renew the electrodes and ask for a loose jaw.",
         ),
         (
@@ -89,12 +89,16 @@ def axis_faults(axis: int, figures: AxisFigures, alone: bool) -> Iterator[Fault]
 
 def amplifier_faults(declared: Amplifier, found: Amplifier) -> Iterator[Fault]:
     """Yield what the steps showed of the amplifier that its settings do not say."""
+    # Beyond the upper limit a step has sagged away before the eye settles, and tells no more.
+    corner = f"near {found.highpass_hz:.2g} Hz"
+    if found.highpass_hz > HIGHPASS_LIMITS_HZ[1]:
+        corner = f"above {HIGHPASS_LIMITS_HZ[1]:g} Hz"
     if found.mains_hz != declared.mains_hz:
         words = f"The hum is at {found.mains_hz:g} Hz, not {declared.mains_hz:g}"
         yield "good", f"{words}, and is filtered there. Correct the mains frequency."
     if (found.highpass_hz, found.highpass_poles) != (declared.highpass_hz, declared.highpass_poles):
         stages = " in two stages" if found.highpass_poles > 1 else ""
-        shown = f"a high-pass near {found.highpass_hz:.2g} Hz{stages}"
+        shown = f"a high-pass {corner}{stages}"
         yield (
             "doubtful",
             f"The steps show {shown if found.highpass_hz else 'no high-pass'}, unlike the "
@@ -104,6 +108,5 @@ def amplifier_faults(declared: Amplifier, found: Amplifier) -> Iterator[Fault]:
     if found.highpass_hz > HIGHPASS_LIMITS_HZ[0]:
         yield (
             "repeat" if found.highpass_hz > HIGHPASS_LIMITS_HZ[1] else "doubtful",
-            f"A high-pass at {found.highpass_hz:.2g} Hz leaves little of slow pursuit. "
-            "Use a DC-coupled amplifier.",
+            f"A high-pass {corner} leaves little of slow pursuit. Use a DC-coupled amplifier.",
         )

@@ -173,11 +173,13 @@ def real():
         errors_deg.append(np.std((gaze_deg - video_deg[rows])[seen]))
         slopes.append(np.polyfit(video_deg[rows][seen], gaze_deg[seen], 1)[0])
         scales.append(fit_eog_scale(samples[rows], part, Amplifier()))
-    print(f"30 s parts against video: {np.median(errors_deg):.1f} deg SD, slope {np.median(slopes):.2f}")
+    print(f"30 s parts from video: {np.median(errors_deg):.1f} deg, slope {np.median(slopes):.2f}")
     print("Each calibrated alone:", [(f.verdict, round(f.axes["x"].uv_per_deg, 2)) for f in scales])
     print("High-pass found:", [each.scale.amplifier.highpass_hz for each in scales])
     validated_deg = validation_gaze_deg(fit.scale, samples, target)[:, 0]
-    print(f"Validation, median error from video: {np.nanmedian(abs(validated_deg - video_deg)):.1f}")
+    print(
+        f"Validation, median error from video: {np.nanmedian(abs(validated_deg - video_deg)):.1f}"
+    )
 
 
 if __name__ == "__main__":

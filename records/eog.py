@@ -16,7 +16,7 @@ Pair: TypeAlias = tuple[float, float]
 #: A blink looks like a glance upwards by at least this much, which rises and falls in these times.
 BLINK_DEG, BLINK_RISE_S, BLINK_FALL_S = 4.0, 0.15, 0.3
 #: The lid is already moving, and still moving, for this long around the top of a blink.
-BLINK_MARGINS_S = (0.06, 0.12)
+BLINK_MARGINS_S = (0.09, 0.13)
 BLINK_SMOOTHING_S = 0.03
 USUAL_DELAY_S = 0.15
 

@@ -41,8 +41,9 @@ def without_drift(
         return axis_deg
     guided = np.isfinite(target_deg[seen]).mean() > 0.5
     target_deg = target_deg if guided else np.zeros(len(time_s))
-    used = seen & np.isfinite(target_deg)
-    delayed_deg = [np.interp(time_s[used] - s, time_s[used], target_deg[used]) for s in DELAYS_S]
+    shown = np.isfinite(target_deg)
+    used = seen & shown
+    delayed_deg = [np.interp(time_s[used] - s, time_s[shown], target_deg[shown]) for s in DELAYS_S]
     span_s = float(time_s[-1] - time_s[0])
     waves = int(2 * span_s * (FASTEST_HZ if guided else FASTEST_UNGUIDED_HZ))
     waves = int(np.clip(waves, 1 + curved, MOST_WAVES))

@@ -56,22 +56,23 @@ def hum_uv(stamps_s: Floats, channel_uv: Floats, mains_hz: float) -> Floats:
     period_s = float(np.median(np.diff(stamps_s)))
     if not 0 < period_s < HUM_BLOCK_S / 2:
         return total_uv
-    # Neither the mains nor a hobby board's oscillator keeps its frequency to better than 1%.
-    mains_hz += _detuning_hz(_envelope_uv(stamps_s, channel_uv, mains_hz, period_s, np.ones(1))[0])
+    # Neither the mains nor a hobby board's oscillator keeps its frequency exactly.
+    size = round(HUM_BLOCK_S / period_s)
+    blocks_uv = _envelope_uv(stamps_s, channel_uv, mains_hz, period_s, np.ones(1))[0]
+    mains_hz += _detuning_hz(blocks_uv, size * period_s)
     for harmonic in HARMONICS:
         hum_hz = harmonic * mains_hz
         if abs(hum_hz - round(hum_hz * period_s) / period_s) >= LOWEST_HUM_HZ:
             rest_uv = channel_uv - total_uv
             envelope_uv, carrier = _envelope_uv(stamps_s, rest_uv, hum_hz, period_s, HUM_WEIGHTS)
-            size = round(HUM_BLOCK_S / period_s)
-            centres = (np.arange(len(envelope_uv)) + 0.5) * size
+            centres = (np.arange(len(envelope_uv)) + 0.5) * size - 0.5
             total_uv += (np.interp(np.arange(len(carrier)), centres, envelope_uv) * carrier).real
     return total_uv
 
 
-def _detuning_hz(envelope_uv: Phasors) -> float:
+def _detuning_hz(envelope_uv: Phasors, block_s: float) -> float:
     turn = np.sum(envelope_uv[1:] * envelope_uv[:-1].conj())
-    return float(np.clip(np.angle(turn) / (2 * np.pi * HUM_BLOCK_S), -2.0, 2.0))
+    return float(np.clip(np.angle(turn) / (2 * np.pi * block_s), -2.0, 2.0))
 
 
 def _envelope_uv(

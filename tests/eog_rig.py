@@ -20,7 +20,7 @@ from pursuitlab.records.samples import FRAME, blank
 
 
 def settled(driver):
-    """Let what happens in real time finish: a reconnection, and the kernel's handing on of bytes."""
+    """Wait for what takes real time: a reconnection, and the kernel's handing on of bytes."""
     source = driver._source
     if source._attempt:
         wait([source._attempt], timeout=0.02)

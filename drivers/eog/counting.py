@@ -7,6 +7,10 @@ import numpy as np
 from pursuitlab.drivers.eog.link import NOTHING
 from pursuitlab.records.arrays import Floats
 
+#: A column that is no counter also goes up by one now and then. So rows are believed only while
+#: more have counted than not, and that balance goes no farther from zero than this.
+CREDIT = 50
+
 
 class Counter:
     """Needs no word on where the counter wraps: that is the range of the values it has had."""
@@ -15,6 +19,7 @@ class Counter:
         self._lowest, self._highest = math.inf, -math.inf
         self._last = math.nan
         self._unconfirmed = NOTHING
+        self._credit = 0
         #: The count at which it wraps, once it has.
         self.cycle: float | None = None
 
@@ -29,7 +34,9 @@ class Counter:
         follows = rises == 1
         trusted = follows | np.append(follows[1:], False)[: len(rows)]
         self._unconfirmed = rows[-1:][~trusted[-1:]]
-        rows = rows[trusted]
+        doubted = int((~trusted[:-1]).sum())
+        self._credit = max(-CREDIT, min(self._credit + int(trusted.sum()) - doubted, CREDIT))
+        rows = rows[trusted & (self._credit > 0)]
         rows = rows[np.diff(rows[:, 2], prepend=self._last) != 0]
         if not len(rows):
             return rows, np.empty(0)

@@ -1,8 +1,10 @@
 """The OpenBCI Cyton, through BrainFlow."""
 
 from contextlib import suppress
+from importlib.resources import files
 
 import numpy as np
+from brainflow import board_shim
 from brainflow.board_shim import BoardIds, BoardShim, BrainFlowInputParams
 from brainflow.exit_codes import BrainFlowError
 
@@ -10,6 +12,10 @@ from pursuitlab.drivers.eog.link import Link, open_port
 from pursuitlab.drivers.eog.settings import CYTON_CHANNELS, CYTON_RATE_HZ, Wiring
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
+
+# BrainFlow asks for its native library by a module's name, which Python takes only from 3.12 on,
+# and then falls back on pkg_resources, which no longer exists.
+board_shim.files = lambda _: files("brainflow")
 
 BUFFER_S = 120
 #: What a board had under way when it was told to stop has arrived after this long.

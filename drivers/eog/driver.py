@@ -50,7 +50,7 @@ class EogDriver(Driver[EogSettings]):
         return {str(port): {"port": port.device} for port in sorted(comports())}
 
     def read(self) -> Records:
-        """Return the new samples. The first second's wait until the rate has proved right."""
+        """Return the new samples. The first ones wait half a second for the rate to prove right."""
         rows = self._source.read()
         now_s = self.surroundings.clock()
         if len(rows):

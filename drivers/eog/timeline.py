@@ -13,7 +13,7 @@ from pursuitlab.records.samples import GAZE, blank
 #: A hobby board's rate may be off by this share: some that claim 256 Hz run at 250.
 RATE_TOLERANCE = 0.03
 #: The rate is judged by the median of these windows. One alone may be off by this much more.
-WINDOW_S, WINDOWS, WINDOW_ERROR = 0.5, 9, 0.12
+WINDOW_S, WINDOWS, WINDOW_ERROR = 0.25, 17, 0.2
 #: Samples that come this late are held back. If none has caught up after this long, others
 #: were lost before them.
 LATE_S, HOLD_S = 0.04, 0.5
@@ -25,29 +25,27 @@ class Pace:
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz = rate_hz
         self._errors: deque[float] = deque(maxlen=WINDOWS)
-        self._start_s = self._last_least_s = math.nan
-        self._least_s = math.inf
+        self._start_s = self._least_s = self._last_least_s = math.inf
         self.known = False
         self.problem: str | None = None
 
     def watch(self, stamp_s: float, arrival_s: float) -> None:
         """Take the last sample of a batch."""
         self._least_s = min(self._least_s, arrival_s - stamp_s)
+        self._start_s = min(self._start_s, arrival_s)
         elapsed_s = arrival_s - self._start_s
         if elapsed_s < WINDOW_S:
             return
-        # A window that holds a silence says nothing about the rate.
-        regular = elapsed_s < 2 * WINDOW_S
-        if regular and math.isfinite(self._last_least_s):
+        if math.isfinite(self._last_least_s):
             self._judge((self._last_least_s - self._least_s) / elapsed_s)
-        self._last_least_s = self._least_s if regular else math.nan
+        self._last_least_s = self._least_s
         self._start_s, self._least_s = arrival_s, math.inf
 
     def _judge(self, error: float) -> None:
         self._errors.append(error)
         usual = statistics.median(self._errors)
         self.known, self.problem = True, None
-        if abs(usual) > RATE_TOLERANCE + WINDOW_ERROR / len(self._errors) ** 2:
+        if abs(usual) > RATE_TOLERANCE + WINDOW_ERROR / len(self._errors) ** 1.5:
             self.problem = (
                 f"The amplifier sends about {self._rate_hz * (1 + usual):.0f} samples a second, "
                 f"not {self._rate_hz:g}. Correct rate_hz, or raise the baud rate at both ends."
