@@ -11,11 +11,14 @@ from queue import SimpleQueue
 from pursuitlab.app.failures import explain
 from pursuitlab.app.jobs import Job, Progress, stored_job
 from pursuitlab.app.live.acquisition import Acquisition
+from pursuitlab.app.live.calibrator import Calibrator
 from pursuitlab.app.live.child import Child
 from pursuitlab.app.live.plan import Plan
 from pursuitlab.app.live.presenter import psychopy_presenter
-from pursuitlab.app.live.rig import Rig, new_rings
-from pursuitlab.app.live.session import Session, SessionState
+from pursuitlab.app.live.rig import Rig, Trouble, new_rings
+from pursuitlab.app.live.session import Session
+from pursuitlab.app.live.setup import Monitor
+from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.pool import Pool
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.errors import PursuitLabError
@@ -75,9 +78,28 @@ class Lab:
         """Start a session."""
         self.post(lambda: self._begin(plan))
 
-    def command(self, name: str) -> None:
-        """Tell the session to ``start``, ``pause``, ``repeat``, ``skip`` or ``stop``."""
-        self.post(lambda: self.session and getattr(self.session, name)())
+    def command(self, name: str, *arguments: object) -> None:
+        """Call a method of the session, such as ``start``, ``pause`` or ``accept``."""
+        self.post(lambda: self.session and getattr(self.session, name)(*arguments))
+
+    def calibrate(self, action: Callable[[Calibrator], object]) -> None:
+        """Act on the calibrator, if the session is calibrating."""
+
+        def act() -> None:
+            session = self.session
+            if session and session.calibrator and session.state.phase is Phase.CALIBRATING:
+                action(session.calibrator)
+
+        self.post(act)
+
+    def open_screen(self, monitor: Monitor, field_deg: float) -> None:
+        """Open the subject's screen outside a session, to check its scale."""
+
+        def act() -> None:
+            self._end_session()
+            self.rig.open_screen(monitor, field_deg, show_pointer=True)
+
+        self.post(act)
 
     def analyse(self, *jobs: Job) -> None:
         """Queue jobs."""
@@ -116,16 +138,22 @@ class Lab:
 
     def _begin(self, plan: Plan) -> None:
         assert self.study is not None
-        if self.session:
-            if self.session.state.is_active:
-                raise PursuitLabError("a session is running: end it first")
-            self.session.stop()
-        self.session = Session(self.study, self.rig, plan, now_s, self._on_saved)
+        last = self.session.state if self.session else None
+        self._end_session()
+        # Another protocol in the same visit keeps the calibration; the drift check guards it.
+        is_same = last and plan.visit and _equipment(last.plan) == _equipment(plan)
+        accepted = last.accepted if last and is_same else None
+        self.session = Session(self.study, self.rig, plan, now_s, self._on_saved, accepted)
+
+    def _end_session(self) -> None:
+        if self.session and self.session.state.is_active:
+            raise PursuitLabError("A session is running. End it first.")
+        self.session = None
+        self.rig.close()
 
     def _use(self, study: Study) -> None:
-        if self.session:
-            self.session.stop()
-        self.session, self.state, self._to_judge_again = None, None, []
+        self._end_session()
+        self.state, self._to_judge_again = None, []
         self.pool.cancel()
         previous, self.study = self.study, study
         if previous:
@@ -139,10 +167,12 @@ class Lab:
         self._to_judge_again.append(trial)
 
     def _step_session(self) -> None:
-        if self.session is None:
-            self.rig.poll()
-        else:
+        if self.session:
             self.session.step()
+            return
+        for event in self.rig.poll():
+            if isinstance(event, Trouble):
+                self.news.put(Notice(event.reason))
 
     def _step_analysis(self) -> None:
         state = self.session.state if self.session else None
@@ -164,3 +194,8 @@ class Lab:
         study, job = self.study, progress.job
         if study and job.source == study.path and progress.result and progress.done:
             study.save_result(job.trial, progress.result, progress.companions)
+
+
+def _equipment(plan: Plan) -> tuple[object, ...]:
+    setup = plan.setup
+    return plan.visit, setup.tracker, setup.tracker_settings, setup.monitor, plan.protocol.field_deg

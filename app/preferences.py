@@ -7,7 +7,7 @@ from typing import Any
 from platformdirs import user_config_path, user_documents_path
 from pydantic import Field, ValidationError
 
-from pursuitlab.app.live.setup import Monitor
+from pursuitlab.app.live.setup import CalibrationSettings, Latency, Monitor
 from pursuitlab.records.settings import Settings
 
 
@@ -22,7 +22,9 @@ class Preferences(Settings):
     protocol: str = "pursuit"
     tracker: str = "simulated"
     settings_by_tracker: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    latency_by_tracker: dict[str, Latency] = Field(default_factory=dict)
     monitor: Monitor | None = None
+    calibration: CalibrationSettings = CalibrationSettings()
 
     @classmethod
     def load(cls) -> "Preferences":

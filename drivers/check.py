@@ -10,7 +10,7 @@ from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.samples import EYES
+from pursuitlab.records.samples import has_signal
 from pursuitlab.records.screen import Screen
 
 POLL_S = 0.01
@@ -69,5 +69,4 @@ def _rate_and_loss(stamps_s: Floats) -> tuple[float | None, int]:
 
 
 def _valid_fraction(samples: Records) -> float | None:
-    signals = np.hstack([samples["eog_uv"], *(samples[f"{eye}_deg"] for eye in EYES)])
-    return float(np.isfinite(signals).any(axis=1).mean()) if len(samples) else None
+    return float(has_signal(samples).mean()) if len(samples) else None

@@ -58,6 +58,9 @@ class Protocol(Settings):
         max_length=MAX_TEXT,
     )
     pause_text: str = Field(default="A short break.\nYou may rest your eyes.", max_length=MAX_TEXT)
+    calibration_text: str = Field(
+        default="Look at the centre of each white circle\nuntil it moves.", max_length=MAX_TEXT
+    )
     closing_text: str = Field(default="That is all. Thank you.", max_length=MAX_TEXT)
     wait_for_key: bool = True
     rest_s: float = Field(default=5.0, ge=0, le=600)

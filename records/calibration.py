@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from pursuitlab.records.arrays import Floats, Records
+from pursuitlab.records.eog import EogScale
 from pursuitlab.records.recording import Target, eyes_of
 from pursuitlab.records.settings import Settings
 
@@ -24,9 +25,12 @@ class Calibration(Settings):
     eye: EyeChoice = "both"
     #: For each eye, the weights of the first ``polynomial_terms`` in x and in y.
     mappings: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
+    eog: EogScale | None = None
 
     def eyes_deg(self, samples: Records, target: Target | None = None) -> dict[str, Floats]:
         """Return the calibrated gaze of rows of ``GAZE``, for the eyes that are in use."""
+        if self.eog:
+            return {"gaze": self.eog.gaze_deg(samples, target)}
         raw_deg = {
             eye: eye_deg
             for eye, eye_deg in eyes_of(samples).items()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pursuitlab.records.arrays import Records
+from pursuitlab.records.arrays import Bools, Records
 
 #: One tracker sample. A device fills ``left_deg`` and ``right_deg`` or, if it does not tell the
 #: eyes apart, ``gaze_deg``. Whatever it lost or lacks is NaN. An eye's position runs right, up
@@ -50,3 +50,9 @@ def blank(dtype: np.dtype[np.void], count: int) -> Records:
     for name in dtype.names or ():
         rows[name] = {"f": np.nan, "i": -1, "b": False}[dtype[name].base.kind]
     return rows
+
+
+def has_signal(samples: Records) -> Bools:
+    """Tell for each row of ``GAZE`` whether it holds an angle or a voltage."""
+    values = np.hstack([samples["eog_uv"], *(samples[f"{eye}_deg"] for eye in EYES)])
+    return np.asarray(np.isfinite(values).any(axis=1))

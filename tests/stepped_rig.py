@@ -37,6 +37,7 @@ class PaperDisplay:
 
     def __init__(self, clock, refresh_hz=60.0, flip_s=0.002):
         self.clock, self.refresh_hz, self.flip_s = clock, refresh_hz, flip_s
+        self.patches = 0
         self.text, self.keys, self.is_open, self.closed_by_user = None, [], False, False
 
     def open(self, monitor, _field_deg):
@@ -48,6 +49,9 @@ class PaperDisplay:
 
     def draw_text(self, text):
         self.text = text
+
+    def draw_patch(self):
+        self.patches += 1
 
     def show_pointer(self, _visible):
         pass

@@ -117,7 +117,7 @@ def _trace(view: View, axis: str) -> Chart:
     spans = {name: view.curve(f"{name}_s") for name in ("saccades", "blinks", "gaps")}
     kinds = {"saccades": ("Saccade", "saccade")}
     bands = [
-        Band(*kinds.get(name, ("Blink or gap", "lost")), span_s)
+        Band(*kinds.get(name, ("Blink or gap", "lost")), span_s - (view.recording.latency_s or 0.0))
         for name, span_s in spans.items()
         if span_s is not None
     ]
@@ -139,6 +139,7 @@ def _recorded_lines(recording: Recording, axis: int) -> list[Line]:
     # Samples that never arrived must show as a gap, not as a straight line.
     holes = np.flatnonzero(np.diff(recording.time_s) > 3 / recording.rate_hz) + 1
     time_s = np.insert(recording.time_s, holes, recording.time_s[holes])
+    time_s -= recording.latency_s or 0.0  # As the analysis does, so that the fits lie on it.
     lines.append(
         Line("Gaze", "gaze", time_s, np.insert(recording.gaze_deg[:, axis], holes, np.nan))
     )

@@ -55,6 +55,12 @@ def _add_run(commands: Any) -> None:
     parser.add_argument("--monitor", type=int, default=1, metavar="N", help="counted from the left")
     parser.add_argument("--fullscreen", action="store_true", help="fill that monitor")
     parser.add_argument("--field", type=float, metavar="DEG", help="the width of the field")
+    parser.add_argument("--points", type=int, choices=(5, 9, 13), default=9, help="to calibrate")
+    parser.add_argument("--eye", choices=("both", "left", "right"), default="both")
+    parser.add_argument("--override", metavar="REASON", help="record though calibration fails")
+    for part in ("display", "tracker"):
+        parser.add_argument(f"--{part}-latency", type=_decimal, metavar="MS", help="if known")
+    parser.add_argument("--corner-patch", action="store_true", help="for a photodiode")
     parser.add_argument("--resume", action="store_true", help="finish the subject's last run")
     parser.add_argument("--picture", type=Path, metavar="FILE", help="show the window and save it")
     _add_json(parser)

@@ -13,7 +13,12 @@ from pursuitlab.app.cli.options import nested_settings, screen_of
 from pursuitlab.app.lab import Lab
 from pursuitlab.app.live.plan import Plan, plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.rig import new_rings
-from pursuitlab.app.live.setup import NOMINAL_SIDE_CM, FieldTooLargeError, Monitor, Setup
+from pursuitlab.app.live.setup import (
+    NOMINAL_SIDE_CM,
+    FieldTooLargeError,
+    Setup,
+    UnmeasuredScreenError,
+)
 from pursuitlab.app.readout import number
 from pursuitlab.app.unattended import Attendant, run_unattended
 from pursuitlab.drivers.check import listen
@@ -41,7 +46,7 @@ def run(arguments: Namespace) -> int:
     _require_display()
     if plan.setup.monitor.size_cm is None:
         tell(f"No --screen was given: the screen is taken to be {NOMINAL_SIDE_CM:g} cm high.")
-    attendant = Attendant(Lab(Study(arguments.study, writable=True)), tell)
+    attendant = Attendant(Lab(Study(arguments.study, writable=True)), tell, arguments.override)
     if arguments.picture:
         from pursuitlab.app.window.launch import show_unattended
 
@@ -103,13 +108,19 @@ def _plan(arguments: Namespace) -> Plan:
             )
         unattended = replace(run, protocol={**run.protocol, **changes})
         return plan_resumption(arguments.subject, unattended, setup)
+    except UnmeasuredScreenError as error:
+        raise PursuitLabError(f"{error} Give --screen and --distance") from None
     except FieldTooLargeError as error:
         raise PursuitLabError(f"{error} Add --field {setup.monitor.largest_field_deg:g}") from None
 
 
 def _setup(arguments: Namespace) -> Setup:
     values = nested_settings(arguments)
-    monitor = {"number": arguments.monitor, "fullscreen": arguments.fullscreen}
+    monitor = {
+        "number": arguments.monitor,
+        "fullscreen": arguments.fullscreen,
+        "corner_patch": arguments.corner_patch,
+    }
     driver = TRACKERS.get(arguments.tracker)
     replays = driver and Screen.model_fields.keys() <= driver.settings_type.model_fields.keys()
     if replays and arguments.resolution and (screen := screen_of(arguments)):
@@ -117,12 +128,18 @@ def _setup(arguments: Namespace) -> Setup:
     else:
         monitor["size_cm"] = arguments.screen
         if arguments.distance is not None:
-            monitor["distance_cm"] = arguments.distance
-    return Setup(
-        tracker=arguments.tracker,
-        tracker_settings=values,
-        monitor=parse_settings(Monitor, monitor, "monitor"),
-    )
+            monitor |= {"distance_cm": arguments.distance, "measured": bool(arguments.screen)}
+    setup = {
+        "tracker": arguments.tracker,
+        "tracker_settings": values,
+        "monitor": monitor,
+        "latency": {
+            "display_ms": arguments.display_latency,
+            "tracker_ms": arguments.tracker_latency,
+        },
+        "calibration": {"points": arguments.points, "eye": arguments.eye},
+    }
+    return parse_settings(Setup, setup, "set-up")
 
 
 def _require_display() -> None:

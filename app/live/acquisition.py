@@ -9,6 +9,7 @@ from pursuitlab.drivers.interface import Driver, Surroundings
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.clock import Clock, now_s
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import Settings
 
@@ -32,6 +33,32 @@ class Connected:
     attempt: int
 
 
+@dataclass(frozen=True)
+class Ask:
+    """Call a method of the tracker's own calibration. The reply is an ``Answer``."""
+
+    question: int
+    method: str
+    arguments: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What that call returned, or why it failed."""
+
+    question: int
+    value: object = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Health:
+    """The driver's ``problem`` has changed."""
+
+    attempt: int
+    problem: str | None
+
+
 class Acquisition(Service):
     """Reads the open driver at each tick."""
 
@@ -39,12 +66,16 @@ class Acquisition(Service):
         self._reply, self._gaze, self._frames, self._clock = reply, gaze, frames, clock
         self._driver: Driver[Any] | None = None
 
-    def handle(self, message: Connect | Close) -> None:
-        """Change the tracker."""
+    def handle(self, message: Connect | Ask | Close) -> None:
+        """Change the tracker, or calibrate it."""
+        if isinstance(message, Ask):
+            self._reply(self._answer(message))
+            return
         self.reset()
         if isinstance(message, Connect):
             surroundings = Surroundings(self._clock, self._frames, message.screen)
             self._driver = TRACKERS[message.tracker](message.settings, surroundings)
+            self._health = Health(message.attempt, None)
             self._reply(Connected(message.attempt))
 
     def reset(self) -> None:
@@ -58,4 +89,17 @@ class Acquisition(Service):
         if self._driver is None:
             return None
         self._gaze.push(self._driver.read())
+        if self._driver.problem != self._health.problem:
+            self._health = Health(self._health.attempt, self._driver.problem)
+            self._reply(self._health)
         return _READ_INTERVAL_S
+
+    def _answer(self, ask: Ask) -> Answer:
+        if self._driver is None or self._driver.calibration is None:
+            return Answer(ask.question, error="The tracker is not connected.")
+        try:
+            return Answer(
+                ask.question, getattr(self._driver.calibration, ask.method)(*ask.arguments)
+            )
+        except PursuitLabError as error:
+            return Answer(ask.question, error=str(error))

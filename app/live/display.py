@@ -9,6 +9,7 @@ import numpy as np
 import pyglet
 from psychopy import logging, visual
 
+from pursuitlab.app.live.scenes import BAR_CM, CARD_CM
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
@@ -55,6 +56,8 @@ class PsychoPyDisplay:
             texRes=256,
         )
         self._text = visual.TextStim(self._window, "", height=2 * _TEXT_HEIGHT, wrapWidth=1.7)
+        self._patch = visual.Rect(self._window, size=(0.16, 0.16), pos=(-1, -1), fillColor="white")
+        self._box = visual.Rect(self._window, fillColor="white")
         self._keys: list[str] = []
         self._pointer_px = np.full(2, np.nan)
         self._window.winHandle.push_handlers(
@@ -70,10 +73,24 @@ class PsychoPyDisplay:
         self._circle.pos, self._circle.size = centre, (high - low) / (1 - _FRINGE / 2)
         self._circle.draw()
 
-    def draw_text(self, text: str) -> None:
-        """Draw an instruction for the coming flip."""
+    def draw_patch(self) -> None:
+        """Draw a white patch in the bottom left corner."""
+        self._patch.draw()
+
+    def draw_ruler(self, px_per_cm: float) -> None:
+        """Draw a bar and a bank card at the centre, through the same scale as the target."""
+        norm_per_cm = 2 * px_per_cm / np.asarray(self._window.clientSize)
+        for size_cm, y_cm in [((BAR_CM, 0.3), 1.0), (CARD_CM, -3.0)]:
+            self._box.size, self._box.pos = norm_per_cm * size_cm, norm_per_cm * (0, y_cm)
+            self._box.draw()
+        self.draw_text(
+            f"This is the subject's screen.\nThe bar should be {BAR_CM:g} cm long.", 0.55
+        )
+
+    def draw_text(self, text: str, height: float = 0.0) -> None:
+        """Draw an instruction for the coming flip, centred at a height from -1 to 1."""
         if text != self._text.text:
-            self._text.text = text
+            self._text.text, self._text.pos = text, (0, height)
         self._text.draw()
 
     def show_pointer(self, visible: bool) -> None:

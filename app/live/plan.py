@@ -7,12 +7,12 @@ import numpy as np
 
 from pursuitlab.app.live.presenter import Opened
 from pursuitlab.app.live.setup import Setup
-from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
+from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.protocols.protocol import Protocol, Step
 from pursuitlab.protocols.stimulus import recorded_stimulus
 from pursuitlab.records.entries import Run, Subject, TrialStart
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.recording import Origin, Recording, Target
+from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
 
@@ -29,11 +29,6 @@ class Plan:
     visit: int | None = None
     run: int | None = None
 
-    @property
-    def origin(self) -> Origin:
-        """Where the gaze will come from."""
-        return TRACKERS[self.setup.tracker].origin
-
     def entered_in(self, study: Study) -> "Plan":
         """Return the plan with its visit and run, which are added to the study if need be."""
         if self.run is not None:
@@ -44,7 +39,9 @@ class Plan:
             self, visit=visit, run=study.start_run(visit, protocol, setup, len(self.steps))
         )
 
-    def trial_start(self, step: int, opened: Opened) -> TrialStart:
+    def trial_start(
+        self, step: int, opened: Opened, calibration: int | None, drift: object
+    ) -> TrialStart:
         """Describe a trial so that its recording explains itself."""
         assert self.run is not None
         stimulus = self.steps[step].stimulus
@@ -52,16 +49,23 @@ class Plan:
             "stimulus": stimulus.description,
             "circle_deg": self.protocol.circle_deg,
             "screen": opened.screen.model_dump(),
-            "screen_measured": self.setup.monitor.size_cm is not None,
+            "screen_measured": self.setup.monitor.measured,
             "refresh_hz": 1 / opened.refresh.period_s,
             "synchronised": opened.refresh.synchronised,
+            "drift_check": drift,
             "tracker": self.setup.tracker,
             "tracker_settings": self.setup.tracker_settings,
         }
-        # The simulated eye sees a frame at its flip and is stamped as it moves.
-        latency_s = 0.0 if self.origin == "simulated" else None
+        setup = self.setup
         return TrialStart(
-            self.run, step, self.origin, stimulus.label, stimulus.identity, latency_s, conditions
+            self.run,
+            step,
+            setup.origin,
+            stimulus.label,
+            stimulus.identity,
+            setup.latency_s,
+            conditions,
+            calibration,
         )
 
 
@@ -75,8 +79,7 @@ def plan_session(subject: str, protocol: Protocol, setup: Setup, visit: int | No
 
 def steps_of(protocol: Protocol, setup: Setup) -> list[Step]:
     """Design the protocol's trials. A tracker that replays a file brings its own instead."""
-    settings = tracker_settings(setup.tracker, setup.tracker_settings)
-    recordings = TRACKERS[setup.tracker].recordings(settings)
+    recordings = TRACKERS[setup.tracker].recordings(setup.settings)
     return protocol.steps() if recordings is None else [_replay(r, protocol) for r in recordings]
 
 
@@ -91,7 +94,9 @@ def plan_resumption(subject: str, run: Run, setup: Setup | None = None) -> Plan:
     protocol = parse_settings(Protocol, run.protocol, "the visit's protocol")
     stored = parse_settings(Setup, run.setup, "the visit's set-up")
     plan = plan_session(subject, protocol, setup or stored, run.visit)
-    if plan.setup.tracker != stored.tracker or max(run.remaining_steps) >= len(plan.steps):
+    if (plan.setup.tracker, plan.setup.origin) != (stored.tracker, stored.origin) or max(
+        run.remaining_steps
+    ) >= len(plan.steps):
         raise PursuitLabError(
             f"this visit was begun with the tracker '{stored.tracker}' and its own trials, "
             "and can be resumed only with those"

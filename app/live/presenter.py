@@ -11,14 +11,16 @@ import numpy as np
 
 from pursuitlab.app.live.child import Reply, Service
 from pursuitlab.app.live.refresh import Refresh, measure_refresh
+from pursuitlab.app.live.scenes import Dot, Ruler, Say, Scene, Show
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.drivers.ring import Ring
-from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock, now_s
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.samples import FRAME, blank
 from pursuitlab.records.screen import Screen
+
+_DOT_SWELL, _DOT_SHRINKS_S = 2.0, 0.6
 
 
 class Display(Protocol):
@@ -27,6 +29,8 @@ class Display(Protocol):
     screen: Screen
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
+    def draw_patch(self) -> None: ...  # noqa: D102
+    def draw_ruler(self, px_per_cm: float) -> None: ...  # noqa: D102
     def draw_text(self, text: str) -> None: ...  # noqa: D102
     def show_pointer(self, visible: bool) -> None: ...  # noqa: D102
     def flip(self) -> None: ...  # noqa: D102
@@ -52,24 +56,6 @@ class Opened:
     attempt: int
     screen: Screen
     refresh: Refresh
-
-
-@dataclass(frozen=True)
-class Say:
-    """Show a text, breaking off any stimulus."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Show:
-    """Show a still target for ``fixation_s`` and then the stimulus. The reply is ``Shown``."""
-
-    trial: int
-    step: int
-    stimulus: Stimulus
-    fixation_s: float
-    circle_deg: float
 
 
 @dataclass(frozen=True)
@@ -106,17 +92,18 @@ class Presenter(Service):
         self._reply, self._frames, self._open_display = reply, frames, open_display
         self._clock, self._sleep = clock, sleep
         self._display: Display | None = None
-        self._scene: Say | Show = Say("")
+        self._scene: Scene = Say("")
         self._onset_s: float | None = None
 
-    def handle(self, message: Open | Say | Show | Close) -> None:
+    def handle(self, message: Open | Scene | Close) -> None:
         """Change what is shown."""
-        if isinstance(message, Say | Show):
+        if isinstance(message, Scene):
             self._scene, self._onset_s = message, None
             return
         self.reset()
         if isinstance(message, Open):
             self._display = self._open_display(message.monitor, message.field_deg)
+            self._has_patch = message.monitor.corner_patch
             self._display.show_pointer(message.show_pointer)
             self._refresh = measure_refresh(self._display.flip, self._clock, self._sleep)
             self._last_flip_s = self._last_due_s = self._clock()
@@ -153,18 +140,29 @@ class Presenter(Service):
 
     def _draw(self, display: Display, due_s: float) -> Records:
         frame, scene = blank(FRAME, 1), self._scene
+        if self._onset_s is None:
+            self._onset_s = due_s + (scene.fixation_s if isinstance(scene, Show) else 0.0)
+        elapsed_s = due_s - self._onset_s
         if isinstance(scene, Say):
             display.draw_text(scene.text)
-            return frame
-        if self._onset_s is None:
-            self._onset_s = due_s + scene.fixation_s
-        frame["stimulus_time_s"] = stimulus_time_s = due_s - self._onset_s
-        frame["target_deg"] = target_deg = scene.stimulus.position_deg(np.array([stimulus_time_s]))
-        frame["trial"], frame["step"] = scene.trial, scene.step
+        elif isinstance(scene, Ruler):
+            display.draw_ruler(scene.px_per_cm)
+        elif isinstance(scene, Dot):
+            frame["target_deg"] = scene.point_deg
+            swell = 1 + _DOT_SWELL * max(1 - elapsed_s / _DOT_SHRINKS_S, 0)
+            display.draw_circle(np.array(scene.point_deg), swell * scene.circle_deg)
+        else:
+            self._draw_stimulus(display, scene, elapsed_s, frame)
+        return frame
+
+    def _draw_stimulus(self, display: Display, scene: Show, time_s: float, frame: Records) -> None:
+        frame["target_deg"] = target_deg = scene.stimulus.position_deg(np.array([time_s]))
+        frame["stimulus_time_s"], frame["trial"], frame["step"] = time_s, scene.trial, scene.step
         # A replayed file may lack an axis: it is drawn at the centre and logged as unknown.
         if np.isfinite(target_deg).any():
             display.draw_circle(np.nan_to_num(target_deg[0]), scene.circle_deg)
-        return frame
+        if self._has_patch and time_s >= 0:
+            display.draw_patch()
 
 
 def psychopy_presenter(reply: Reply, frames: Ring) -> Presenter:

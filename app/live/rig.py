@@ -1,13 +1,14 @@
 """The subject's screen and the tracker as one instrument, which is opened and watched."""
 
+import itertools
 from dataclasses import dataclass
 
-from pursuitlab.app.live.acquisition import Connect, Connected
+from pursuitlab.app.live.acquisition import Answer, Ask, Connect, Connected, Health
 from pursuitlab.app.live.child import Died, Failed, Link
-from pursuitlab.app.live.presenter import Close, Open, Opened, Say, Show
-from pursuitlab.app.live.setup import Setup
+from pursuitlab.app.live.presenter import Close, Open, Opened
+from pursuitlab.app.live.scenes import Scene
+from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.drivers.ring import Ring
-from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
 from pursuitlab.records.samples import FRAME, GAZE
 
 #: A minute of the fastest tracker and of the fastest screen: the recorder may stall that long.
@@ -34,28 +35,43 @@ class Rig:
         self.gaze, self.frames = gaze, frames
         self._links = {"presenter": presenter, "acquisition": acquisition}
         self._attempt = 0
-        self._setup = Setup()
+        self._setup: Setup | None = None
+        self._questions = itertools.count()
         #: The subject's screen, while it is open.
         self.opened: Opened | None = None
         self.ready = False
+        #: Why the tracker sends nothing usable, while its driver tries to put that right.
+        self.problem: str | None = None
+        #: The tracker's latest answer.
+        self.answer: Answer | None = None
 
     def open(self, setup: Setup, field_deg: float) -> None:
         """Begin to open both; ``ready`` turns true when they are."""
-        self.close()
+        self.open_screen(setup.monitor, field_deg, show_pointer=setup.origin == "pointer")
         self._setup = setup
-        show_pointer = TRACKERS[setup.tracker].origin == "pointer" or not setup.monitor.fullscreen
-        self._links["presenter"].send(Open(self._attempt, setup.monitor, field_deg, show_pointer))
+
+    def open_screen(self, monitor: Monitor, field_deg: float, *, show_pointer: bool) -> None:
+        """Begin to open the screen alone; ``opened`` is set when it is."""
+        self.close()
+        show_pointer = show_pointer or not monitor.fullscreen
+        self._links["presenter"].send(Open(self._attempt, monitor, field_deg, show_pointer))
 
     def close(self) -> None:
         """Close both, and ignore what they still answer to the last ``open``."""
         self._attempt += 1
-        self.opened, self.ready = None, False
+        self._setup, self.opened, self.ready, self.problem = None, None, False, None
         for link in self._links.values():
             link.send(Close())
 
-    def present(self, scene: Say | Show) -> None:
+    def present(self, scene: Scene) -> None:
         """Change what the subject sees."""
         self._links["presenter"].send(scene)
+
+    def ask(self, method: str, *arguments: object) -> int:
+        """Call the tracker's own calibration; return the number that its ``answer`` will have."""
+        question = next(self._questions)
+        self._links["acquisition"].send(Ask(question, method, arguments))
+        return question
 
     def poll(self) -> list[object]:
         """Return what a session must react to: ``Trouble``, ``Shown`` and ``KeyPressed``."""
@@ -66,7 +82,9 @@ class Rig:
                     events.append(Trouble(reply.reason, restart=False))
                 elif isinstance(reply, Died):
                     events.append(Trouble(f"the {name} process died and was restarted", True))
-                elif not isinstance(reply, Opened | Connected):
+                elif isinstance(reply, Answer):
+                    self.answer = reply
+                elif not isinstance(reply, Opened | Connected | Health):
                     events.append(reply)
                 elif reply.attempt == self._attempt:
                     self._advance(reply)
@@ -74,12 +92,13 @@ class Rig:
             self.close()
         return events
 
-    def _advance(self, reply: Opened | Connected) -> None:
-        if isinstance(reply, Connected):
+    def _advance(self, reply: Opened | Connected | Health) -> None:
+        if isinstance(reply, Health):
+            self.problem = reply.problem
+        elif isinstance(reply, Connected):
             self.ready = True
-            return
-        self.opened = reply
-        settings = tracker_settings(self._setup.tracker, self._setup.tracker_settings)
-        self._links["acquisition"].send(
-            Connect(self._attempt, self._setup.tracker, settings, reply.screen)
-        )
+        else:
+            self.opened = reply
+            if setup := self._setup:
+                connect = Connect(self._attempt, setup.tracker, setup.settings, reply.screen)
+                self._links["acquisition"].send(connect)

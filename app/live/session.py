@@ -1,15 +1,21 @@
 """The session controller: takes a subject through a plan, one ``step`` at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from enum import Enum, auto
+from dataclasses import replace
 
+from pursuitlab.app.live.attempt import Attempt
+from pursuitlab.app.live.calibrator import Calibrator
+from pursuitlab.app.live.drift import Accepted, DriftCheck, check_drift
+from pursuitlab.app.live.looks import Looks, Procedure
 from pursuitlab.app.live.plan import Plan
-from pursuitlab.app.live.presenter import KeyPressed, Say, Show, Shown
+from pursuitlab.app.live.presenter import KeyPressed, Shown
 from pursuitlab.app.live.recorder import COMMIT_INTERVAL_S, Recorder
 from pursuitlab.app.live.rig import Rig, Trouble
+from pursuitlab.app.live.scenes import Say, Show
+from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.records.clock import Clock
 from pursuitlab.records.database import StorageError
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
 
 #: The commands, by the key that gives them in either window.
@@ -17,55 +23,7 @@ KEYS = {"space": "start", "p": "pause", "escape": "pause", "r": "repeat", "s": "
 
 #: How long a trial's last samples may take to arrive.
 _TAIL_S = 0.5
-
-
-class Phase(Enum):
-    """Where a session stands."""
-
-    OPENING = auto()
-    READY = auto()
-    RUNNING = auto()
-    SAVING = auto()
-    PAUSED = auto()
-    #: Every trial is done, and the last can still be repeated.
-    DONE = auto()
-    STOPPED = auto()
-
-
-@dataclass(frozen=True)
-class SessionState:
-    """A picture of a session that another thread may keep."""
-
-    plan: Plan
-    phase: Phase
-    #: The step that is running or comes next, if any.
-    step: int | None
-    trial: int | None
-    stimulus_time_s: float
-    late_frames: int
-    can_repeat: bool
-    text: str
-    trouble: Trouble | None
-    #: False while the study refuses the last trial's samples.
-    is_saved: bool
-
-    @property
-    def is_in_trial(self) -> bool:
-        """Whether ``trial`` is still being recorded or saved."""
-        return self.phase in (Phase.RUNNING, Phase.SAVING)
-
-    @property
-    def progress(self) -> str:
-        """Which trial runs or comes next, in words."""
-        if self.step is None:
-            return "no trial left"
-        steps = self.plan.steps
-        return f"trial {self.step + 1} of {len(steps)}: {steps[self.step].stimulus.label}"
-
-    @property
-    def is_active(self) -> bool:
-        """Whether the session still has work to do."""
-        return self.phase not in (Phase.DONE, Phase.STOPPED)
+_BETWEEN_TRIALS = (Phase.SAVING, Phase.READY, Phase.PAUSED, Phase.DONE)
 
 
 class Session:
@@ -75,7 +33,13 @@ class Session:
     """
 
     def __init__(
-        self, study: Study, rig: Rig, plan: Plan, clock: Clock, on_saved: Callable[[int, int], None]
+        self,
+        study: Study,
+        rig: Rig,
+        plan: Plan,
+        clock: Clock,
+        on_saved: Callable[[int, int], None],
+        accepted: Accepted | None = None,
     ) -> None:
         self._study, self._rig, self._plan = study, rig, plan
         self._clock, self._on_saved = clock, on_saved
@@ -83,7 +47,11 @@ class Session:
         self._last_step: int | None = None
         self._recorder: Recorder | None = None
         self._trouble: Trouble | None = None
-        self._text = ""
+        self.calibrator = Calibrator(rig, plan, clock) if plan.setup.calibrated_by else None
+        self._accepted = accepted
+        self._check: Procedure[DriftCheck] | None = None
+        self._drift: DriftCheck | None = None
+        self._phase = Phase.OPENING
         self._enter(Phase.READY)
 
     @property
@@ -102,6 +70,10 @@ class Session:
             text=self._text,
             trouble=unsaved or self._trouble,
             is_saved=unsaved is None,
+            calibrator=self.calibrator.state if self.calibrator else None,
+            accepted=self._accepted,
+            has_drifted=bool(self._drift and self._drift.problem),
+            tracker_problem=self._rig.problem,
         )
 
     def step(self) -> None:
@@ -111,10 +83,15 @@ class Session:
         waited_s = self._clock() - self._since_s
         protocol = self._plan.protocol
         if self._phase is Phase.OPENING and self._rig.ready:
+            self._restore_device()
             self._enter(Phase.READY)
-        elif self._phase is Phase.READY:
-            if not protocol.wait_for_key and waited_s >= protocol.rest_s:
-                self._begin_trial()
+        elif self._phase is Phase.READY and not protocol.wait_for_key:
+            if waited_s >= protocol.rest_s:
+                self.start()
+        elif self.calibrator and self._phase is Phase.CALIBRATING:
+            self.calibrator.step()
+        elif self._phase is Phase.CHECKING:
+            self._step_check()
         elif self._recorder and self._phase is Phase.RUNNING:
             self._recorder.collect()
             self._recorder.commit_when_due(self._clock())
@@ -122,23 +99,58 @@ class Session:
             self._save(self._recorder, waited_s)
 
     def start(self) -> None:
-        """Begin the next trial, or go on after a pause."""
-        if self._phase is Phase.READY:
-            self._begin_trial()
+        """Begin the next trial, take a calibration point, or go on after a pause.
+
+        No trial begins while the tracker is in trouble: people learn a path that they have seen.
+        """
+        if self._phase is Phase.READY and not self._rig.problem:
+            if self.calibrator and self.calibrator.settings.check_drift and not self._drift:
+                self._enter(Phase.CHECKING)
+            else:
+                self._begin_trial()
+        elif self._phase is Phase.CALIBRATING and self.calibrator:
+            self.calibrator.take_point()
         elif self._phase is Phase.PAUSED:
             self._trouble = None
             self._enter(Phase.READY)
 
     def pause(self) -> None:
         """Halt at once. A running trial is broken off and comes again."""
-        if self._phase in (Phase.RUNNING, Phase.SAVING, Phase.READY):
+        if self._phase is Phase.CALIBRATING and self.calibrator:
+            self.calibrator.cancel()
+        elif self._phase in (Phase.RUNNING, Phase.SAVING, Phase.READY, Phase.CHECKING):
             self._leave(Phase.PAUSED, "paused by the operator")
+
+    def calibrate(self) -> None:
+        """Give up the present calibration between trials, for a new one."""
+        if self.calibrator and self._phase in (Phase.READY, Phase.PAUSED):
+            self.calibrator.attempts.clear()
+            self._accepted = self._drift = self._trouble = None
+            self._enter(Phase.READY)
+
+    def accept(self, index: int | None, override: str | None = None) -> None:
+        """Record with an attempt, or with none. Unless it passed, that takes a reason."""
+        if self.calibrator is None or self._phase is not Phase.CALIBRATING:
+            return
+        attempt = Attempt(None, "No calibration was made.")
+        if index is not None:
+            attempt = self.calibrator.attempts[index]
+        if attempt.faults and not (override and override.strip()):
+            raise PursuitLabError(f"The calibration did not pass. {attempt.faults[0]}")
+        if attempt.calibration is None and self._plan.setup.calibrated_by == "eog":
+            raise PursuitLabError("EOG is in microvolts, and cannot be recorded without a scale.")
+        self._accepted = Accepted(attempt, override if attempt.faults else None)
+        # The validation was a moment ago, so the first trial needs no drift check.
+        self._drift = DriftCheck({}, self._accepted)
+        self.calibrator.cancel()
+        self._restore_device()
+        self._enter(Phase.READY)
 
     def repeat(self) -> None:
         """Begin the running trial again, or make the last one come next."""
         if self._phase is Phase.RUNNING:
             self._leave(Phase.READY, "repeated by the operator")
-        elif self._phase is Phase.STOPPED or self._last_step is None:
+        elif self._last_step is None or self._phase not in _BETWEEN_TRIALS:
             return
         elif self._remaining[:1] != [self._last_step]:
             self._remaining.insert(0, self._last_step)
@@ -196,20 +208,56 @@ class Session:
 
     def _enter(self, phase: Phase) -> None:
         protocol = self._plan.protocol
+        if self.calibrator and self._phase is Phase.CALIBRATING:
+            self.calibrator.cancel()
         if phase in (Phase.READY, Phase.PAUSED) and not self._remaining:
             phase = Phase.DONE
         elif phase is Phase.READY and not self._rig.ready:
             phase = Phase.OPENING
             self._rig.open(self._plan.setup, protocol.field_deg)
+        elif phase is Phase.READY and self.calibrator and not self._accepted:
+            phase = Phase.CALIBRATING
         elif phase is Phase.STOPPED:
             self._rig.close()
-        self._phase, self._since_s = phase, self._clock()
-        texts = {Phase.PAUSED: protocol.pause_text, Phase.DONE: protocol.closing_text}
-        if phase is Phase.READY:
-            texts[phase] = self._plan.steps[self._remaining[0]].instruction
-        self._text = texts.get(phase, "")
-        if self._rig.ready and phase is not Phase.RUNNING:
+        self._phase, self._since_s, self._check = phase, self._clock(), None
+        self._text = {
+            Phase.CALIBRATING: protocol.calibration_text,
+            Phase.READY: self._plan.steps[[*self._remaining, 0][0]].instruction,
+            Phase.PAUSED: protocol.pause_text,
+            Phase.DONE: protocol.closing_text,
+        }.get(phase, "")
+        if self._rig.ready and phase not in (Phase.CHECKING, Phase.RUNNING):
             self._rig.present(Say(self._text))
+
+    def _restore_device(self) -> None:
+        if self._accepted and (record := self._accepted.attempt.device_record):
+            self._rig.ask("restore", record)
+
+    def _step_check(self) -> None:
+        assert self._accepted is not None
+        assert self.calibrator is not None
+        protocol, limit_deg = self._plan.protocol, self.calibrator.settings.limit_deg
+        if self._check is None:
+            looks = Looks(self._rig, self._clock, protocol.circle_deg)
+            self._check = check_drift(looks, self._accepted, protocol.field_deg, limit_deg)
+        try:
+            next(self._check)
+        except StopIteration as end:
+            self._drift, self._accepted = end.value, end.value.accepted
+            if end.value.problem:
+                self._react(Trouble(end.value.problem, restart=True))
+            else:
+                self._begin_trial()
+
+    def _stored_calibration(self) -> int | None:
+        accepted, visit = self._accepted, self._plan.visit
+        if accepted and visit and accepted.id is None:
+            report = accepted.attempt.report()
+            stored = self._study.add_calibration(
+                visit, accepted.calibration, report, accepted.override
+            )
+            self._accepted = replace(accepted, id=stored)
+        return self._accepted.id if self._accepted else None
 
     def _reorder(self) -> None:
         if self._phase is Phase.SAVING:
@@ -225,17 +273,20 @@ class Session:
     def _begin_trial(self) -> None:
         assert self._rig.opened is not None
         step, protocol = self._remaining[0], self._plan.protocol
+        drift = self._drift.figures if self._drift else None
         try:
             self._study.require_space()
             self._plan = self._plan.entered_in(self._study)
-            start = self._plan.trial_start(step, self._rig.opened)
+            start = self._plan.trial_start(
+                step, self._rig.opened, self._stored_calibration(), drift
+            )
             self._study.set_remaining_steps(start.run, self._remaining)
             trial = self._study.start_trial(start)
         except StorageError as error:
             self._react(Trouble(str(error), restart=False))
             return
         self._recorder = Recorder(self._study, trial, self._rig.gaze, self._rig.frames)
-        self._last_step = step
+        self._last_step, self._drift = step, None
         self._enter(Phase.RUNNING)
         stimulus = self._plan.steps[step].stimulus
         self._rig.present(Show(trial, step, stimulus, protocol.fixation_s, protocol.circle_deg))

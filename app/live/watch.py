@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pursuitlab.drivers.ring import Ring
-from pursuitlab.records.arrays import Floats, Records
+from pursuitlab.records.arrays import Bools, Floats, Records
+from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.recording import Recording, eyes_of, mean_of_eyes
+from pursuitlab.records.samples import has_signal
+from pursuitlab.records.streams import target_of
 
 #: A blink is shorter than this, and so is any pause between a tracker's deliveries.
 _SILENCE_S = 0.5
@@ -20,6 +23,10 @@ class Glimpse:
     gaze_deg: Floats
     target_age_s: Floats
     target_deg: Floats
+    #: For each sample, whether it holds anything, calibrated or not.
+    has_signal: Bools
+    #: The raw rows of the last moment.
+    newest: Records
 
     @property
     def is_streaming(self) -> bool:
@@ -29,7 +36,25 @@ class Glimpse:
     @property
     def eyes_found(self) -> bool:
         """Whether an eye was seen just now."""
-        return bool(np.isfinite(self.gaze_deg[self.gaze_age_s < _SILENCE_S]).any())
+        return bool(self.has_signal[self.gaze_age_s < _SILENCE_S].any())
+
+    @property
+    def eyes_seen(self) -> list[str]:
+        """The eyes that the tracker saw just now."""
+        return list(eyes_of(self.newest))
+
+    @property
+    def head_in_box(self) -> Floats:
+        """Where the head was last seen in the tracker's box, NaN if the tracker does not say."""
+        known = self.newest["head_in_box"][np.isfinite(self.newest["head_in_box"]).all(axis=1)]
+        return np.asarray(known[-1], dtype=float) if len(known) else np.full(3, np.nan)
+
+    @property
+    def distance_cm(self) -> float | None:
+        """How far the tracker finds the eyes from the screen, if it says."""
+        depths_mm = np.append(self.newest["left_eye_mm"][:, 2], self.newest["right_eye_mm"][:, 2])
+        known_mm = depths_mm[np.isfinite(depths_mm)]
+        return float(np.median(known_mm)) / 10 if len(known_mm) else None
 
     @property
     def rate_hz(self) -> float:
@@ -40,17 +65,23 @@ class Glimpse:
     def data_loss(self) -> float:
         """The share of the expected samples that are missing or invalid."""
         expected = 1 + (self.gaze_age_s[0] - self.gaze_age_s[-1]) * self.rate_hz
-        return max(1 - float(np.isfinite(self.gaze_deg).any(axis=1).sum() / expected), 0.0)
+        return max(1 - float(self.has_signal.sum() / expected), 0.0)
 
 
-def glimpse(gaze: Ring, frames: Ring, now_s: float, span_s: float) -> Glimpse:
+def glimpse(
+    gaze: Ring, frames: Ring, now_s: float, span_s: float, calibration: Calibration | None = None
+) -> Glimpse:
     """Copy the last ``span_s`` of both rings."""
     samples, flips = _recent(gaze, now_s - span_s), _recent(frames, now_s - span_s)
+    target = target_of(flips, 0.0)
+    eyes_deg = (calibration or Calibration()).eyes_deg(samples, target)
     return Glimpse(
         gaze_age_s=np.asarray(now_s - samples["time_s"]),
-        gaze_deg=mean_of_eyes(eyes_of(samples).values(), len(samples)),
-        target_age_s=np.asarray(now_s - flips["time_s"]),
-        target_deg=flips["target_deg"].astype(float),
+        gaze_deg=mean_of_eyes(eyes_deg.values(), len(samples)),
+        target_age_s=now_s - target.time_s,
+        target_deg=target.position_deg,
+        has_signal=has_signal(samples),
+        newest=samples[samples["time_s"] > now_s - _SILENCE_S],
     )
 
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from pursuitlab.app.charts.chart import colour
-from pursuitlab.app.live.session import SessionState
+from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.app.window.chart_view import Axes, pen
@@ -90,9 +90,8 @@ class Mirror(QWidget):
     def _paint_scene(self, painter: QPainter, glimpse: Glimpse) -> None:
         state = self._state
         trail_deg = glimpse.gaze_deg[glimpse.gaze_age_s < _TRAIL_S]
-        trail = [
-            self._point(p) for p in trail_deg[:: 1 + len(trail_deg) // 60] if np.isfinite(p).any()
-        ]
+        trail_deg = trail_deg[np.isfinite(trail_deg).any(axis=1)]
+        trail = self._points(trail_deg[:: -1 - len(trail_deg) // 40][::-1])
         painter.setPen(QPen(QColor(colour("gaze", dark=True)), 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if trail:
@@ -109,12 +108,12 @@ class Mirror(QWidget):
             circle_deg = state.plan.protocol.circle_deg if state else CIRCLE_DEG
             radius_px = max(2.5, self._px_per_deg * circle_deg / 2)
             painter.setBrush(QColor("white"))
-            painter.drawEllipse(self._point(glimpse.target_deg[-1]), radius_px, radius_px)
+            painter.drawEllipse(self._points(glimpse.target_deg[-1:])[0], radius_px, radius_px)
 
     @property
     def _px_per_deg(self) -> float:
         return min(self.width(), self.height()) / _field_deg(self._state)
 
-    def _point(self, position_deg: Floats) -> QPointF:
-        x_px, y_px = np.nan_to_num(position_deg) * self._px_per_deg
-        return QPointF(self.width() / 2 + x_px, self.height() / 2 - y_px)
+    def _points(self, positions_deg: Floats) -> list[QPointF]:
+        offsets_px = np.nan_to_num(positions_deg) * self._px_per_deg * [1, -1]
+        return [QPointF(*p) for p in (offsets_px + np.array([self.width(), self.height()]) / 2).tolist()]

@@ -12,7 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from pursuitlab.app.live.session import Phase
+from pursuitlab.app.live.state import Phase
+from pursuitlab.app.window.alarm import Alarm
+from pursuitlab.app.window.calibrate_page import CalibratePage
 from pursuitlab.app.window.file_menu import FileMenu
 from pursuitlab.app.window.record_page import RecordPage
 from pursuitlab.app.window.review_page import ReviewPage
@@ -23,6 +25,7 @@ from pursuitlab.app.window.widgets import STRETCH, button, column, holder, label
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.version import VERSION
 
+_DRIFTED = "Calibrate again in step 3, or press Space in step 4 to go on all the same."
 _UNSAVED = "The trial is kept in memory and will be saved as soon as that is put right."
 
 
@@ -34,15 +37,18 @@ class MainWindow(QMainWindow):
         self.workspace = workspace
         self.setWindowTitle("PursuitLab")
         self._trouble: str | None = None
+        self._phase = Phase.STOPPED
         self.files = FileMenu(self, workspace, lambda file: self.review.show_file(file))
         self.subject = SubjectPage(workspace, self.files.ask_for_study)
         self.setup = SetupPage(workspace)
+        self.calibrate = CalibratePage(workspace)
         self.record = RecordPage(workspace)
         self.review: ReviewPage = ReviewPage(workspace, self.files.ask_for_files)
-        self.status = StatusBar(workspace)
+        self.status, self.alarm = StatusBar(workspace), Alarm(workspace)
         self.pages: dict[str, QWidget] = {
             "Subject": self.subject,
             "Set-up": self.setup,
+            "Calibrate": self.calibrate,
             "Record": self.record,
             "Review": self.review,
         }
@@ -50,7 +56,7 @@ class MainWindow(QMainWindow):
         for page in self.pages.values():
             self._stack.addWidget(page)
         work = holder(column(self._stack), margins=(12, 10))
-        right = column(self._make_banner(), work, self.status, grow=work)
+        right = column(self.alarm, self._make_banner(), work, self.status, grow=work)
         whole = row(self._make_rail(), right, grow=right)
         for layout in (right, whole):
             layout.setSpacing(0)
@@ -107,8 +113,16 @@ class MainWindow(QMainWindow):
 
     def _watch_session(self) -> None:
         state = self.workspace.state
-        trouble = state.trouble.reason if state and state.trouble and state.is_active else None
-        if state and trouble != self._trouble:
-            advice = "Press Space to go on." if state.is_saved else _UNSAVED
-            self.show_notice(f"{trouble[0].upper()}{trouble[1:]}. {advice}" if trouble else "")
-        self._trouble = trouble
+        if state is None:
+            return
+        trouble = state.trouble.reason if state.trouble and state.is_active else None
+        if trouble != self._trouble:
+            advice = _DRIFTED if state.has_drifted else "Press Space to go on."
+            advice = advice if state.is_saved else _UNSAVED
+            self.show_notice(f"{trouble[0].upper()}{trouble[1:].rstrip('.')}. {advice}" if trouble else "")
+        if state.phase is not self._phase:
+            if state.phase is Phase.CALIBRATING:
+                self.go_to("Calibrate")
+            elif state.phase is Phase.READY and state.accepted and self.calibrate.isVisible():
+                self.go_to("Record")
+        self._trouble, self._phase = trouble, state.phase

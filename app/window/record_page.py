@@ -1,4 +1,4 @@
-"""Step 3: the running session above, and the last trial's fit below."""
+"""Step 4: the running session above, and the last trial's fit below."""
 
 from functools import partial
 
@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 from pursuitlab.app.charts.traces import View, traces
 from pursuitlab.app.jobs import Progress
 from pursuitlab.app.lab import TrialSaved
-from pursuitlab.app.live.session import KEYS, Phase, SessionState
+from pursuitlab.app.live.session import KEYS
+from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.live_view import TRACE_S, LiveTraces, Mirror
@@ -31,6 +32,8 @@ from pursuitlab.records.result import Result
 #: The word on the first button, and what the headline says, in each phase.
 _WORDS = {
     Phase.OPENING: ("Start", "Opening the subject's screen…"),
+    Phase.CALIBRATING: ("Start", "Waiting for a calibration in step 3"),
+    Phase.CHECKING: ("Start", "Checking for drift before {}"),
     Phase.READY: ("Start", "Ready for {}"),
     Phase.RUNNING: ("Start", "Recording {}"),
     Phase.SAVING: ("Start", "Saving the trial…"),
@@ -40,7 +43,7 @@ _WORDS = {
 }
 _ALLOWED = {
     "start": {Phase.READY, Phase.PAUSED, Phase.DONE, Phase.STOPPED},
-    "pause": {Phase.READY, Phase.RUNNING},
+    "pause": {Phase.READY, Phase.CHECKING, Phase.RUNNING},
     "repeat": {Phase.READY, Phase.RUNNING, Phase.PAUSED, Phase.DONE},
     "skip": {Phase.READY, Phase.RUNNING, Phase.PAUSED},
     "stop": set(Phase) - {Phase.DONE, Phase.STOPPED},
@@ -121,7 +124,7 @@ class RecordPage(QWidget):
             is_possible = name != "repeat" or bool(state and state.can_repeat)
             widget.setEnabled(phase in _ALLOWED[name] and is_possible)
         self._bar.setValue(round(1000 * _share_done(state)))
-        recent = glimpse(rig.gaze, rig.frames, now_s(), TRACE_S)
+        recent = glimpse(rig.gaze, rig.frames, now_s(), TRACE_S, state.calibration if state else None)
         self.live.show_glimpse(recent, state)
         self.mirror.show_glimpse(recent, state)
 

@@ -119,16 +119,19 @@ class ResultPanel(QWidget):
 
 
 def _measures_table(summary: Summary) -> str:
-    def cell(text: str, style: str = "font-weight: 600") -> str:
-        return (
-            f'<td align="right" width="{_VALUE_WIDTH_PX}" style="{style}">{html.escape(text)}</td>'
-        )
+    heads = [{"x": "Horiz.", "y": "Vert."}[axis] for axis in summary["axes"]]
+    return figures_table(heads, [*readout.measure_rows(summary), *readout.trial_rows(summary)])
+
+
+def figures_table(heads: list[str], rows: list[list[str]]) -> str:
+    """Return markup for rows of a label and its values, under the values' heads."""
+
+    def cells(texts: list[str], style: str) -> str:
+        start = f'<td align="right" width="{_VALUE_WIDTH_PX}" style="{style}">'
+        return "".join(f"{start}{html.escape(text)}</td>" for text in texts)
 
     muted = f"color: {shade('muted').name()}; font-size: 11px"
-    header = "".join(
-        cell(f"{AXIS_NAMES[axis][: 4 + (axis == 'x')]}.", muted) for axis in summary["axes"]
-    )
-    lines = [f"<tr><td></td>{header}</tr>"]
-    for name, *values in [*readout.measure_rows(summary), *readout.trial_rows(summary)]:
-        lines.append(f"<tr><td>{html.escape(name)}</td>{''.join(map(cell, values))}</tr>")
+    lines = [f"<tr><td></td>{cells(heads, muted)}</tr>"]
+    for name, *values in rows:
+        lines.append(f"<tr><td>{html.escape(name)}</td>{cells(values, 'font-weight: 600')}</tr>")
     return f'<table width="100%" cellspacing="0" cellpadding="1">{"".join(lines)}</table>'

@@ -1,4 +1,4 @@
-"""Step 4: any trial of the study or of an opened file, with its fits."""
+"""Step 5: any trial of the study or of an opened file, with its fits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,7 @@ from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.result_panel import ResultPanel
 from pursuitlab.app.window.review_tabs import PARAMETERS, ReviewTabs
-from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm, ask_for_reason
 from pursuitlab.app.window.trial_list import TrialList
 from pursuitlab.app.window.widgets import (
     ElidedLabel,
@@ -36,10 +36,6 @@ from pursuitlab.records.result import Result
 from pursuitlab.records.settings import Settings
 from pursuitlab.records.sources import RecordingFile
 from pursuitlab.records.study import Study
-
-
-class _Exclusion(Settings):
-    reason: str = Field(max_length=500, title="Reason")
 
 
 class ReviewPage(QWidget):
@@ -232,7 +228,4 @@ class ReviewPage(QWidget):
         if entry.excluded:
             mark(None)
         else:
-            hint = label("The trial stays in the study, and can be included again.", "muted")
-            form = SettingsForm(_Exclusion, {})
-            SettingsDialog(self, "Exclude", form, lambda exclusion: mark(exclusion.reason), hint)
-            form.fields["reason"].setFocus()
+            ask_for_reason(self, "Exclude", "The trial stays in the study, and can be included again.", mark)

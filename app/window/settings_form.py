@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, Literal, get_args, get_origin
 
+from pydantic import Field
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
+    QComboBox,
     QDialog,
     QFileDialog,
     QFormLayout,
@@ -51,13 +53,22 @@ class SettingsForm(QWidget, Generic[SettingsT]):
             self._add(first if shown is None or index < shown else rest, key, field, value)
         self._problem = label(role="error", wrap=True)
         self._problem.hide()
-        more = [self._folded("More settings", holder(rest))] if rest.rowCount() else []
+        more = [folded("More settings", holder(rest))] if rest.rowCount() else []
         self.setLayout(column(holder(first), *more, self._problem))
 
     def values(self) -> dict[str, object]:
         """Return what is entered, unchecked. An empty field keeps its default."""
         entered = {key: read() for key, read in self._readers.items()}
         return {key: value for key, value in entered.items() if value is not None}
+
+    def enter(self, values: Mapping[str, object]) -> None:
+        """Fill in fields as if the user had."""
+        for key, value in values.items():
+            if isinstance(field := self.fields[key], QLineEdit):
+                field.setText(_as_text(value))
+            elif isinstance(field, QComboBox):
+                field.setCurrentText(_as_option(value))
+        self.edited.emit()
 
     def settings(self) -> SettingsT | None:
         """Return the checked settings, or show what is wrong with them."""
@@ -79,7 +90,7 @@ class SettingsForm(QWidget, Generic[SettingsT]):
         if group := next((t for t in groups if issubclass(t, Settings)), None):
             inner = self.fields[key] = SettingsForm(group, dict(value))
             self._readers[key] = inner.values
-            form.addRow(self._folded(title, inner))
+            form.addRow(folded(title, inner))
         elif bool in types:
             box = self.fields[key] = QCheckBox(title)
             box.setChecked(bool(value))
@@ -97,7 +108,7 @@ class SettingsForm(QWidget, Generic[SettingsT]):
 
     def _choice(self, key: str, options: list[object], value: object) -> QWidget:
         box = self.fields[key] = choice()
-        box.addItems(["not given" if o is None else str(o).replace("_", " ") for o in options])
+        box.addItems([_as_option(option) for option in options])
         box.setCurrentIndex(options.index(value) if value in options else 0)
         box.activated.connect(self.edited)
         self._readers[key] = lambda: options[box.currentIndex()]
@@ -123,16 +134,18 @@ class SettingsForm(QWidget, Generic[SettingsT]):
             entry.setText(path)
             self.edited.emit()
 
-    @staticmethod
-    def _folded(title: str, content: QWidget) -> QWidget:
-        def toggle() -> None:
-            content.setVisible(content.isHidden())
-            link.setText(f"{'▸' if content.isHidden() else '▾'} {title}")
 
-        link = button(f"▸ {title}", toggle, "link")
-        link.setAutoDefault(False)
-        content.hide()
-        return holder(column(link, content))
+def folded(title: str, content: QWidget) -> QWidget:
+    """Return content that is one click deeper."""
+
+    def toggle() -> None:
+        content.setVisible(content.isHidden())
+        link.setText(f"{'▸' if content.isHidden() else '▾'} {title}")
+
+    link = button(f"▸ {title}", toggle, "link")
+    link.setAutoDefault(False)
+    content.hide()
+    return holder(column(link, content))
 
 
 class SettingsDialog(QDialog, Generic[SettingsT]):
@@ -166,6 +179,21 @@ class SettingsDialog(QDialog, Generic[SettingsT]):
         if (settings := self.form.settings()) is not None:
             self.accept()
             self._accept(settings)
+
+
+class _Reason(Settings):
+    reason: str = Field(max_length=500, title="Reason")
+
+
+def ask_for_reason(parent: QWidget, title: str, hint: str, accept: Callable[[str], object]) -> None:
+    """Ask why, for the study to keep."""
+    form = SettingsForm(_Reason, {})
+    SettingsDialog(parent, title, form, lambda given: accept(given.reason), label(hint, "muted", wrap=True))
+    form.fields["reason"].setFocus()
+
+
+def _as_option(value: object) -> str:
+    return "not given" if value is None else str(value).replace("_", " ")
 
 
 def _types_in(annotation: Any) -> Iterator[Any]:

@@ -12,6 +12,7 @@ from pursuitlab.app.window.monitors import likely_monitor
 from pursuitlab.app.window.screen_form import ScreenForm
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
 from pursuitlab.app.window.stimulus_view import StimulusView
+from pursuitlab.app.window.tracker_form import TrackerForm
 from pursuitlab.app.window.widgets import (
     STRETCH,
     button,
@@ -45,23 +46,20 @@ class SetupPage(QWidget):
         self._workspace = workspace
         self._previewed: object = None
         self._designed = StimulusSettings()
-        self.screen_form = ScreenForm(
-            workspace.preferences.monitor or likely_monitor(self.screen())
-        )
-        self.screen_form.edited.connect(self._apply)
+        monitor = workspace.preferences.monitor or likely_monitor(self.screen())
+        self.tracker_form, self.screen_form = TrackerForm(workspace), ScreenForm(workspace, monitor)
         self.stimulus = StimulusView(workspace)
-        self.next = button(
-            "Go to Record ›", lambda: workspace.step_wanted.emit("Record"), "primary"
-        )
+        self.next = button("", self._go_on, "primary")
+        tracker = card(label("Tracker", "heading"), self.tracker_form)
         screen = card(label("Subject's screen", "heading"), self.screen_form)
-        forms = scrolled(
-            holder(column(self._tracker_card(), screen, self._protocol_card(), STRETCH))
-        )
+        forms = scrolled(holder(column(tracker, screen, self._protocol_card(), STRETCH)))
         forms.setFixedWidth(370)
         body = row(forms, preview := card(self.stimulus), grow=preview)
         self.setLayout(column(row(label("Set-up", "title"), STRETCH, self.next), body, grow=body))
         workspace.ticked.connect(lambda: forms.setEnabled(not workspace.is_recording))
-        self._change_tracker()
+        for form in (self.tracker_form, self.screen_form):
+            form.edited.connect(self._apply)
+        self._apply()
 
     def showEvent(self, _event: object) -> None:
         """Design the stimuli, which can wait until somebody looks."""
@@ -70,17 +68,6 @@ class SetupPage(QWidget):
     def hideEvent(self, _event: object) -> None:
         """Take in a field that was left without being confirmed."""
         self._apply()
-
-    def _tracker_card(self) -> QWidget:
-        self.trackers = choice()
-        for name, driver in TRACKERS.items():
-            self.trackers.addItem(driver.label, name)
-        remembered = self.trackers.findData(self._workspace.preferences.tracker)
-        self.trackers.setCurrentIndex(max(remembered, 0))
-        self.trackers.activated.connect(self._change_tracker)
-        self._tracker_slot = column()
-        self.tracker_form: SettingsForm[Any] | None = None
-        return card(label("Tracker", "heading"), self.trackers, self._tracker_slot)
 
     def _protocol_card(self) -> QWidget:
         self.protocols = choice()
@@ -98,17 +85,6 @@ class SetupPage(QWidget):
         self.open = button("Open a file…", self._ask_for_file)
         buttons = row(self.open, self.design)
         return card(label("Protocol", "heading"), self.protocols, self._about, buttons)
-
-    def _change_tracker(self) -> None:
-        name = self.trackers.currentData()
-        if self.tracker_form:
-            self.tracker_form.hide()
-            self.tracker_form.deleteLater()
-        values = self._workspace.preferences.settings_by_tracker.get(name, {})
-        self.tracker_form = SettingsForm(TRACKERS[name].settings_type, values, shown=2)
-        self.tracker_form.edited.connect(self._apply)
-        self._tracker_slot.addWidget(self.tracker_form)
-        self._apply()
 
     def _add_protocol(self, key: str, protocol: Protocol) -> None:
         if key not in self._protocols:
@@ -130,29 +106,39 @@ class SetupPage(QWidget):
 
         SettingsDialog(self, "Design", SettingsForm(StimulusSettings, dict(self._designed)), use)
 
+    def _go_on(self) -> None:
+        setup = self._workspace.setup
+        self._workspace.step_wanted.emit("Calibrate" if setup and setup.calibrated_by else "Record")
+
     def _apply(self) -> None:
-        assert self.tracker_form is not None
-        workspace, name, key = (
-            self._workspace,
-            self.trackers.currentData(),
-            self.protocols.currentData(),
-        )
-        settings = self.tracker_form.settings()
+        workspace, key = self._workspace, self.protocols.currentData()
+        tracker = self.tracker_form.read()
         screen = self.screen_form.read(self._protocols[key].field_deg)
         workspace.setup = workspace.protocol = None
         self.next.setEnabled(False)
-        if settings is None or screen is None:
+        if tracker is None or screen is None:
             return
-        values = settings.model_dump(mode="json", exclude_defaults=True)
-        setup = workspace.setup = Setup(tracker=name, tracker_settings=values, monitor=screen[0])
-        protocol = workspace.protocol = self._protocols[key].with_field(screen[1])
-        self.next.setEnabled(not setup.monitor.misfit(protocol.field_deg))
+        name, (values, latency), (monitor, field_deg) = self.tracker_form.name, tracker, screen
+        setup = Setup(tracker=name, tracker_settings=values, latency=latency, monitor=monitor)
+        workspace.setup, workspace.protocol = setup, self._protocols[key].with_field(field_deg)
+        is_guessed = setup.origin == "measured" and not monitor.measured
+        if is_guessed:
+            show_text(self.screen_form.scale, "A real tracker needs this first.", "error")
+        self.next.setText("Go to Calibrate ›" if setup.calibrated_by else "Go to Record ›")
+        self.next.setEnabled(not is_guessed and not monitor.misfit(field_deg))
         if self.isVisible():
-            by_tracker = workspace.preferences.settings_by_tracker | {name: values}
-            workspace.remember(
-                tracker=name, settings_by_tracker=by_tracker, monitor=setup.monitor, protocol=key
-            )
-            self._preview(protocol, setup)
+            self._remember(setup, key)
+            self._preview(workspace.protocol, setup)
+
+    def _remember(self, setup: Setup, protocol: str) -> None:
+        before, name = self._workspace.preferences, setup.tracker
+        self._workspace.remember(
+            tracker=name,
+            settings_by_tracker=before.settings_by_tracker | {name: setup.tracker_settings},
+            latency_by_tracker=before.latency_by_tracker | {name: setup.latency},
+            monitor=setup.monitor,
+            protocol=protocol,
+        )
 
     def _preview(self, protocol: Protocol, setup: Setup) -> None:
         wanted = (protocol, setup.tracker, setup.tracker_settings)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from pursuitlab.app.live.session import Phase, SessionState
+from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
 from pursuitlab.app.readout import ORIGIN_MARKS
 from pursuitlab.app.window.widgets import STRETCH, ElidedLabel, button, label, row, show_text
@@ -53,7 +53,7 @@ class StatusBar(QFrame):
         setup = state.plan.setup if state else workspace.setup
         driver = TRACKERS[setup.tracker] if setup else None
         self.subject.setText(workspace.subject or "No subject")
-        show_text(self._mark, ORIGIN_MARKS.get(driver.origin, "") if driver and state else "")
+        show_text(self._mark, ORIGIN_MARKS.get(state.plan.setup.origin, "") if state else "")
         self._show_tracker(driver.label if driver else "Tracker", state)
         self._show_saving(state)
         self._show_work(workspace.lab.unfinished_jobs)

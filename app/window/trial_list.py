@@ -29,7 +29,7 @@ class _Rows(QAbstractListModel):
         verdict = self._verdict_of(item) or "not analysed"
         when = (item.entry.started_at or "")[:16].replace("T", " ")
         second = item.group if item.group != item.title else "Recording file"
-        return f"{item.title} · {verdict}\n{second}\n{item.marks or when}"
+        return f"{item.title} · {verdict}\n{second}\n{item.marks.lower() or when}"
 
 
 class TrialList(QWidget):

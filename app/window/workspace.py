@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from pursuitlab.app.failures import explain
 from pursuitlab.app.lab import Lab, Notice
 from pursuitlab.app.live.plan import Plan, plan_session
-from pursuitlab.app.live.session import SessionState
 from pursuitlab.app.live.setup import Setup
+from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.preferences import Preferences
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.records.errors import PursuitLabError
@@ -110,6 +110,10 @@ class Workspace(QObject):
         if protocol is None or setup is None:
             self.step_wanted.emit("Set-up")
             raise PursuitLabError("Put the marked setting right first.")
+        if setup.origin == "measured" and not setup.monitor.measured:
+            self.step_wanted.emit("Set-up")
+            raise PursuitLabError("Check the scale first: a real tracker never records on a guess.")
+        setup = setup.model_copy(update={"calibration": self.preferences.calibration})
         today = [
             r.visit
             for r in self.require_study().runs(subject)
@@ -123,7 +127,7 @@ class Workspace(QObject):
         def start(plan: Plan) -> None:
             self.choose_subject(plan.subject)
             self.lab.begin(plan)
-            self.step_wanted.emit("Record")
+            self.step_wanted.emit("Calibrate" if plan.setup.calibrated_by else "Record")
 
         self.noticed.emit("")
         self.in_background(make_plan, start)

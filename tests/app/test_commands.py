@@ -9,7 +9,7 @@ from simulated_files import write_simulated
 from stepped_rig import short_protocol
 
 from pursuitlab.analysis import analyse
-from pursuitlab.app.live.session import Phase
+from pursuitlab.app.live.state import Phase
 from pursuitlab.records.sources import read_recordings
 
 FEW = ("--set", "models=linear")

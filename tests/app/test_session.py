@@ -12,8 +12,8 @@ from stepped_rig import Bench, PaperDisplay, SteppedClock, short_protocol
 from pursuitlab.analysis.measures import measure
 from pursuitlab.app.live.plan import plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.refresh import measure_refresh
-from pursuitlab.app.live.session import Phase
 from pursuitlab.app.live.setup import FieldTooLargeError, Monitor, Setup
+from pursuitlab.app.live.state import Phase
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
 

@@ -8,7 +8,7 @@ from simulated_files import write_simulated
 from stepped_rig import Bench, short_protocol
 
 from pursuitlab.analysis import analyse
-from pursuitlab.app.live.session import Phase
+from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.review_tabs import CLOUD, SHEETS
 from pursuitlab.records.sources import read_recordings
 
@@ -96,9 +96,7 @@ def test_a_trial_is_excluded_for_a_reason_and_taken_back(reviewed, until):
 def test_a_field_that_does_not_fit_is_shrunk_with_one_click(window, until):
     window.go_to("Set-up")
     form, stimulus = window.setup.screen_form, window.setup.stimulus
-    for key, text in {"width_cm": "30", "height_cm": "12,5"}.items():
-        form.form.fields[key].setText(text)
-    form.edited.emit()
+    form.form.enter({"width_cm": "30", "height_cm": "12,5"})
     assert "14.2° fits" in form.fit.text()
     assert not window.setup.next.isEnabled()
     form.shrink.click()
