@@ -18,7 +18,9 @@ def error_vectors(attempt: Attempt | None, field_deg: float, empty: str) -> Shee
 
 def _lines(attempt: Attempt) -> list[Line]:
     dots = {
-        ("Calibration point", "guide"): [p for p in attempt.points_deg if p not in attempt.missed_deg],
+        ("Calibration point", "guide"): [
+            p for p in attempt.points_deg if p not in attempt.missed_deg
+        ],
         ("Missed", "warning"): list(attempt.missed_deg),
     }
     vectors = []

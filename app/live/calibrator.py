@@ -10,7 +10,7 @@ from pursuitlab.app.live.rig import Rig
 from pursuitlab.app.live.scenes import Say
 from pursuitlab.app.live.setup import CalibrationSettings
 from pursuitlab.protocols.targets import CENTRE, Point, calibration_points, validation_points
-from pursuitlab.records.calibration import Calibration, EyeChoice
+from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.clock import Clock
 from pursuitlab.records.eog import Amplifier
 from pursuitlab.records.errors import PursuitLabError

@@ -38,5 +38,11 @@ class AttemptPanel(QWidget):
         ]
         heads = [EYE_LABELS[eye].split()[0] for eye in attempt.eyes]
         show_text(self._figures, figures_table(heads, rows) if heads else "")
-        show_text(self.verdict, *(("not passed", "repeat") if attempt.faults else ("passed", "good")))
-        show_text(self.words, " ".join([*attempt.faults, *attempt.remarks]), "error" if attempt.faults else "muted")
+        show_text(
+            self.verdict, *(("not passed", "repeat") if attempt.faults else ("passed", "good"))
+        )
+        show_text(
+            self.words,
+            " ".join([*attempt.faults, *attempt.remarks]),
+            "error" if attempt.faults else "muted",
+        )

@@ -50,9 +50,13 @@ class CalibratePage(QWidget):
         self.form.edited.connect(self._configure)
         top = row(self.headline, *self._make_buttons(), grow=self.headline)
         redo = row(self.points, self.redo, grow=self.points)
-        side = column(label("Method", "heading"), self.form, self.panel, redo, STRETCH, self.override)
+        side = column(
+            label("Method", "heading"), self.form, self.panel, redo, STRETCH, self.override
+        )
         centre = card(row(self.attempts, self.best, grow=self.attempts), self.charts)
-        body = row(card(self.head, width=290), centre, card(scrolled(holder(side)), width=300), grow=centre)
+        body = row(
+            card(self.head, width=290), centre, card(scrolled(holder(side)), width=300), grow=centre
+        )
         self.setLayout(column(top, body, grow=body))
         workspace.ticked.connect(self._refresh)
         workspace.subject_changed.connect(self._forget_eye)
@@ -107,7 +111,9 @@ class CalibratePage(QWidget):
         eye.setCurrentIndex(0)
 
     def _accept(self, override: str | None = None) -> None:
-        self._lab.command("accept", self.attempts.currentIndex() if self._attempt else None, override)
+        self._lab.command(
+            "accept", self.attempts.currentIndex() if self._attempt else None, override
+        )
 
     def _ask_to_override(self) -> None:
         hint = "Trials will be marked as recorded without a passed calibration, with this reason."
@@ -155,14 +161,20 @@ class CalibratePage(QWidget):
         if state.trouble and not state.has_drifted and state.phase is Phase.PAUSED:
             return "The session is paused", "Connect again"
         if state.phase is Phase.OPENING or state.calibrator is None:
-            return "This tracker needs no calibration" if self._lab.rig.ready else "Connecting…", None
+            return (
+                "This tracker needs no calibration" if self._lab.rig.ready else "Connecting…",
+                None,
+            )
         if now.activity:
             return now.activity, "Take the point" if now.awaits_key else None
         if state.phase is Phase.CALIBRATING:
             if now.attempts:
                 return "Use this calibration, or try again", "Calibrate again"
             return "Place the head, then calibrate", "Calibrate"
-        return "Calibrated", "Calibrate again" if state.phase in (Phase.READY, Phase.PAUSED) else None
+        return "Calibrated", "Calibrate again" if state.phase in (
+            Phase.READY,
+            Phase.PAUSED,
+        ) else None
 
     def _list_attempts(self, now: CalibratorState) -> None:
         same_ones = len(now.attempts) == len(self._shown.attempts)
@@ -170,7 +182,9 @@ class CalibratePage(QWidget):
         self._shown, best = now, best_of(now.attempts) if len(now.attempts) > 1 else None
         self.attempts.clear()
         for number, attempt in enumerate(now.attempts):
-            self.attempts.addItem(f"Attempt {number + 1}: {attempt.outcome}" + " (best)" * (number == best))
+            self.attempts.addItem(
+                f"Attempt {number + 1}: {attempt.outcome}" + " (best)" * (number == best)
+            )
         self.attempts.setCurrentIndex(index)
         self.attempts.setVisible(bool(now.attempts))
         self.best.setVisible(best is not None)

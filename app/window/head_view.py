@@ -39,7 +39,11 @@ class HeadBox(QWidget):
             for eye, side in (("left", -1), ("right", 1)):
                 centre = head.center() + QPointF(0.2 * side * head.width(), -0.08 * head.height())
                 seen = self.recent.eyes_seen
-                self._paint_eye(painter, centre, eye if eye in seen else "gaze" if seen in ([], ["gaze"]) else None)
+                self._paint_eye(
+                    painter,
+                    centre,
+                    eye if eye in seen else "gaze" if seen in ([], ["gaze"]) else None,
+                )
 
     def _head(self, in_box: Floats) -> QRectF:
         right, up, away = np.clip(in_box, 0, 1)
@@ -83,7 +87,9 @@ class HeadView(QWidget):
             return
         state, study, rig = self._workspace.state, self._workspace.study, self._workspace.lab.rig
         opened = rig.opened if rig.ready else None
-        self._box.recent = recent = glimpse(rig.gaze, rig.frames, now_s(), _SPAN_S) if opened else None
+        self._box.recent = recent = (
+            glimpse(rig.gaze, rig.frames, now_s(), _SPAN_S) if opened else None
+        )
         self._box.update()
         self._waiting.setVisible(recent is None)
         if not (state and study and opened and recent):
@@ -98,7 +104,9 @@ class HeadView(QWidget):
             if finding.name not in self.findings:
                 place = len(self.findings)
                 self.findings[finding.name] = label(wrap=True)
-                self._grid.addWidget(label(finding.name, "strong"), place, 0, Qt.AlignmentFlag.AlignTop)
+                self._grid.addWidget(
+                    label(finding.name, "strong"), place, 0, Qt.AlignmentFlag.AlignTop
+                )
                 self._grid.addWidget(self.findings[finding.name], place, 1)
             sign, role = ("✓", "") if finding.is_fine else ("✗", "error")
             show_text(self.findings[finding.name], f"{sign} {finding.text}", role)

@@ -116,4 +116,6 @@ class Mirror(QWidget):
 
     def _points(self, positions_deg: Floats) -> list[QPointF]:
         offsets_px = np.nan_to_num(positions_deg) * self._px_per_deg * [1, -1]
-        return [QPointF(*p) for p in (offsets_px + np.array([self.width(), self.height()]) / 2).tolist()]
+        return [
+            QPointF(*p) for p in (offsets_px + np.array([self.width(), self.height()]) / 2).tolist()
+        ]

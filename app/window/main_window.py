@@ -119,7 +119,9 @@ class MainWindow(QMainWindow):
         if trouble != self._trouble:
             advice = _DRIFTED if state.has_drifted else "Press Space to go on."
             advice = advice if state.is_saved else _UNSAVED
-            self.show_notice(f"{trouble[0].upper()}{trouble[1:].rstrip('.')}. {advice}" if trouble else "")
+            self.show_notice(
+                f"{trouble[0].upper()}{trouble[1:].rstrip('.')}. {advice}" if trouble else ""
+            )
         if state.phase is not self._phase:
             if state.phase is Phase.CALIBRATING:
                 self.go_to("Calibrate")

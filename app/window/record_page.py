@@ -124,7 +124,9 @@ class RecordPage(QWidget):
             is_possible = name != "repeat" or bool(state and state.can_repeat)
             widget.setEnabled(phase in _ALLOWED[name] and is_possible)
         self._bar.setValue(round(1000 * _share_done(state)))
-        recent = glimpse(rig.gaze, rig.frames, now_s(), TRACE_S, state.calibration if state else None)
+        recent = glimpse(
+            rig.gaze, rig.frames, now_s(), TRACE_S, state.calibration if state else None
+        )
         self.live.show_glimpse(recent, state)
         self.mirror.show_glimpse(recent, state)
 

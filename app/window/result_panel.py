@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
 
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.app import readout
-from pursuitlab.app.readout import AXIS_NAMES, Summary
+from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.theme import shade
 from pursuitlab.app.window.widgets import (
     STRETCH,

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
@@ -33,7 +32,6 @@ from pursuitlab.app.window.widgets import (
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.result import Result
-from pursuitlab.records.settings import Settings
 from pursuitlab.records.sources import RecordingFile
 from pursuitlab.records.study import Study
 
@@ -228,4 +226,6 @@ class ReviewPage(QWidget):
         if entry.excluded:
             mark(None)
         else:
-            ask_for_reason(self, "Exclude", "The trial stays in the study, and can be included again.", mark)
+            ask_for_reason(
+                self, "Exclude", "The trial stays in the study, and can be included again.", mark
+            )

@@ -44,12 +44,19 @@ class ScaleDialog(QDialog):
         self.form = SettingsForm(_Reading, {})
         self.form.edited.connect(self._take_reading)
         self.matches = button("It matches", self._confirm, "primary")
-        nudges = button("Smaller", lambda: self._scale(1 / _NUDGE)), button("Larger", lambda: self._scale(_NUDGE))
+        nudges = (
+            button("Smaller", lambda: self._scale(1 / _NUDGE)),
+            button("Larger", lambda: self._scale(_NUDGE)),
+        )
         cancel = button("Cancel", self.reject)
         for widget in (self.matches, cancel, *nudges):
             widget.setAutoDefault(False)
         layout = column(
-            label("A bar and a card are on the subject's screen. If that is the wrong monitor, cancel and choose another.", wrap=True),
+            label(
+                "A bar and a card are on the subject's screen. If that is the wrong monitor, "
+                "cancel and choose another.",
+                wrap=True,
+            ),
             label("Measure the bar with a ruler, enter its length, and measure again:", wrap=True),
             self.form,
             label("Or hold a bank card against the card, and adjust until they agree:", wrap=True),
@@ -90,7 +97,10 @@ class ScaleDialog(QDialog):
     @property
     def _size_cm(self) -> tuple[float, float]:
         assert self._screen is not None
-        width_cm, height_cm = self._screen.width_px / self._px_per_cm, self._screen.height_px / self._px_per_cm
+        width_cm, height_cm = (
+            self._screen.width_px / self._px_per_cm,
+            self._screen.height_px / self._px_per_cm,
+        )
         return round(width_cm, 2), round(height_cm, 2)
 
     def _confirm(self) -> None:

@@ -188,7 +188,9 @@ class _Reason(Settings):
 def ask_for_reason(parent: QWidget, title: str, hint: str, accept: Callable[[str], object]) -> None:
     """Ask why, for the study to keep."""
     form = SettingsForm(_Reason, {})
-    SettingsDialog(parent, title, form, lambda given: accept(given.reason), label(hint, "muted", wrap=True))
+    SettingsDialog(
+        parent, title, form, lambda given: accept(given.reason), label(hint, "muted", wrap=True)
+    )
     form.fields["reason"].setFocus()
 
 

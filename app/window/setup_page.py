@@ -1,7 +1,6 @@
 """Step 2: the tracker, the subject's screen and the protocol."""
 
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -26,7 +25,6 @@ from pursuitlab.app.window.widgets import (
     show_text,
 )
 from pursuitlab.app.window.workspace import Workspace
-from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.protocols.design import StimulusSettings
 from pursuitlab.protocols.protocol import (
     Protocol,

@@ -29,7 +29,9 @@ class TrackerForm(QWidget):
         self.found.activated.connect(lambda: self.form.enter(self.found.currentData()))
         self.search = button("Search", self._search)
         self._forms = QWidget()
-        self.setLayout(column(row(self.trackers, self.search, grow=self.trackers), self.found, self._forms))
+        self.setLayout(
+            column(row(self.trackers, self.search, grow=self.trackers), self.found, self._forms)
+        )
         self._change_tracker()
 
     @property
@@ -48,8 +50,12 @@ class TrackerForm(QWidget):
         driver, preferences = TRACKERS[self.name], self._workspace.preferences
         values = preferences.settings_by_tracker.get(self.name, {})
         self.form: SettingsForm[Any] = SettingsForm(driver.settings_type, values, shown=2)
-        self.latency = SettingsForm(Latency, dict(preferences.latency_by_tracker.get(self.name, {})))
-        why = label("Until both are given, delays are marked as including them.", "muted", wrap=True)
+        self.latency = SettingsForm(
+            Latency, dict(preferences.latency_by_tracker.get(self.name, {}))
+        )
+        why = label(
+            "Until both are given, delays are marked as including them.", "muted", wrap=True
+        )
         latency = folded("Latency", holder(column(self.latency, why)))
         forms, layout = holder(column(self.form, latency)), self.layout()
         assert layout is not None
