@@ -45,7 +45,7 @@ def fit_mapping(time_s: Floats, eye_deg: Floats, looks: Sequence[Look]) -> GazeM
         ]
         agreeing = [fit for fit in fits if fit[1].max() < STRAY_DEG and _is_plausible(fit[0])]
         if agreeing:
-            weights, _, rows = min(agreeing, key=lambda fit: float(np.mean(fit[1] ** 2)))
+            weights, _, rows = min(agreeing, key=lambda fit: _doubt(fit[0], fit[1]))
             return GazeMapping(weights, np.isin(np.arange(len(looks)), rows))
     return None
 
@@ -73,6 +73,11 @@ def _fit(terms: Floats, points_deg: Floats) -> tuple[Floats, Floats]:
             (handicap * np.mean(left_out_deg**2), weights, np.sqrt(misfit_deg * left_out_deg))
         )
     return min(fits, key=lambda fit: fit[0])[1:]
+
+
+def _doubt(weights: Floats, misfit_deg: Floats) -> float:
+    # Of five points, either end of a diagonal could be the stray one. The milder map is likelier.
+    return float(np.mean(misfit_deg**2) + np.sum((weights[1:AFFINE] - np.eye(2)) ** 2))
 
 
 def _is_plausible(weights: Floats) -> bool:

@@ -74,6 +74,8 @@ def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -
         yield "repeat", "The gaze never changed, so the tracker may have frozen."
     if gaze.disagreement_deg > DOUBTFUL_DISAGREEMENT_DEG:
         yield "doubtful", "The two eyes did not move together, so their mean describes neither."
+    if recording.overridden:
+        yield "doubtful", "It was recorded without a calibration that had passed."
     if recording.late_frames and recording.target is not None:
         share = recording.late_frames / max(len(recording.target.time_s), recording.late_frames)
         late = f"The target moved unevenly: {share:.0%} of its frames were late."

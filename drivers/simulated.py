@@ -74,7 +74,6 @@ class SimulatedDriver(Driver[EyeSettings]):
         batches = [stretch.samples for stretch in self._eye.advance(elapsed_s)]
         samples = np.concatenate(batches) if batches else np.empty(0, GAZE)
         self._place_head(samples)
-        samples["eog_uv"] = np.nan
         samples["time_s"] += self._start_s
         return samples
 

@@ -72,6 +72,8 @@ class Recording:
     #: is unknown, delays include it.
     latency_s: float | None = None
     late_frames: int | None = None
+    #: Whether the operator recorded it although its calibration had not passed.
+    overridden: bool = False
     #: The reason why the trial is left out of comparisons, if it is.
     excluded: str | None = None
     corrections: tuple[Correction, ...] = ()

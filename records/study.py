@@ -39,14 +39,15 @@ class Study(StudySessions, StudyResults):
         return Recording(**fields)
 
     def _recorded(self, trial: int) -> dict[str, Any]:
-        [(origin, latency_s, model)] = self._select(
-            """SELECT origin, latency_s, model FROM trials
+        [(origin, latency_s, model, override)] = self._select(
+            """SELECT origin, latency_s, model, override FROM trials
                LEFT JOIN calibrations ON calibrations.id = calibration WHERE trials.id = ?""",
             [trial],
         )
         calibration = None if model is None else Calibration.model_validate_json(model)
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
-        return recorded_fields(gaze, frames, calibration, origin) | {"latency_s": latency_s}
+        facts = {"latency_s": latency_s, "overridden": override is not None}
+        return recorded_fields(gaze, frames, calibration, origin) | facts
 
     def _imported(self, trial: int) -> dict[str, Any]:
         [(facts,)] = self._select("SELECT facts FROM trials WHERE id = ?", [trial])

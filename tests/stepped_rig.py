@@ -122,6 +122,16 @@ class Bench:
         self.run_for(0.1)
         return self.session
 
+    def calibrate(self, begin=None):
+        """Run one attempt to its end, and return it."""
+        calibrator = self.session.calibrator
+        (begin or calibrator.begin)()
+        end_s = self.clock() + 200
+        while calibrator.state.activity:
+            assert self.clock() < end_s, f"stuck in {calibrator.state}"
+            self.step()
+        return calibrator.attempts[-1]
+
     def step(self):
         before_s = self.clock()
         self.presenter.work()

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from pursuitlab.app.live.setup import (
 )
 from pursuitlab.app.readout import number
 from pursuitlab.app.unattended import Attendant, run_unattended
-from pursuitlab.drivers.check import listen
+from pursuitlab.drivers.check import NothingUsableError, listen
 from pursuitlab.drivers.interface import Surroundings
 from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
 from pursuitlab.protocols.protocol import Protocol, load_protocol
@@ -69,15 +69,23 @@ def check(arguments: Namespace) -> int:
     settings = tracker_settings(arguments.tracker, nested_settings(arguments))
     surroundings = Surroundings(now_s, new_rings()[1], screen=None)
     with closing(TRACKERS[arguments.tracker](settings, surroundings)) as driver:
-        heard = listen(driver, arguments.seconds, now_s, time.sleep)
-    if arguments.json:
+        try:
+            heard = listen(driver, arguments.seconds, now_s, time.sleep)
+        except NothingUsableError as error:
+            _print_heard(error.heard, as_json=arguments.json)
+            raise
+    _print_heard(heard, as_json=arguments.json)
+    if not heard["samples"]:
+        raise PursuitLabError(f"no sample came from the tracker '{arguments.tracker}'")
+    return 0
+
+
+def _print_heard(heard: Mapping[str, float | None], *, as_json: bool) -> None:
+    if as_json:
         print_json(heard)
     else:
         decimals = {"rate_hz": 1, "valid_fraction": 3}
         print(table([[key, number(value, decimals.get(key, 0))] for key, value in heard.items()]))
-    if not heard["samples"]:
-        raise PursuitLabError(f"no sample came from the tracker '{arguments.tracker}'")
-    return 0
 
 
 def _finish(lab: Lab, work: Callable[[], None]) -> int:

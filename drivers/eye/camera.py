@@ -5,7 +5,7 @@ import numpy as np
 from pursuitlab.drivers.eye.settings import EyeParameters
 from pursuitlab.drivers.eye.wander import Wander
 from pursuitlab.records.arrays import Floats, Records
-from pursuitlab.records.samples import GAZE
+from pursuitlab.records.samples import GAZE, blank
 
 SIDES = ("left", "right")
 #: A lid over the top of the pupil moves its centre down and makes it look smaller.
@@ -34,7 +34,7 @@ class Camera:
         pupil_mm *= 1 - LID_SHRINKAGE * covered
         # Drawn sample by sample, so that the size of a batch changes nothing.
         noise = self._random.standard_normal((len(time_s), len(SIDES), 3))
-        rows = np.empty(len(time_s), GAZE)
+        rows = blank(GAZE, len(time_s))
         rows["time_s"] = rows["device_time_s"] = time_s
         rows["gaze_deg"] = np.nan
         for index, side in enumerate(SIDES):

@@ -159,3 +159,49 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_the_scale_is_corrected_with_a_ruler_before_a_real_tracker_may_record(
+    window, until, display
+):
+    def bar_px():
+        return (
+            (subject_pixels(display)[HEIGHT_PX // 2 - 45 : HEIGHT_PX // 2] > 127).sum(axis=1).max()
+        )
+
+    window.go_to("Set-up")
+    trackers = window.setup.tracker_form.trackers
+    trackers.setCurrentIndex(trackers.findData("smarteye"))
+    trackers.activated.emit(trackers.currentIndex())
+    assert not window.setup.next.isEnabled()
+    window.setup.screen_form.check.click()
+    dialog = QApplication.activeModalWidget()
+    until(lambda: bar_px() == pytest.approx(15 * WIDTH_PX / SIZE_CM[0], abs=1.5))
+    dialog.form.enter({"bar_cm": "18,75"})  # The monitor is a quarter larger than it claims.
+    until(lambda: bar_px() == pytest.approx(12 * WIDTH_PX / SIZE_CM[0], abs=1.5))
+    dialog.matches.click()
+    monitor = window.workspace.setup.monitor
+    assert monitor.size_cm == pytest.approx(1.25 * np.array(SIZE_CM), abs=0.1)
+    assert window.setup.next.isEnabled()
+    window.setup.screen_form.form.enter({"width_cm": 40})
+    assert not window.workspace.setup.monitor.measured
+
+
+def test_an_emulated_tracker_is_calibrated_in_the_window(window, until):
+    eye = {"miscalibration_deg": 3, "blinks_per_min": 0, "saccade_threshold_deg": 0.3}
+    window.workspace.choose_subject("S1")
+    window.workspace.setup = window.workspace.setup.model_copy(
+        update={"tracker": "smarteye", "tracker_settings": {"emulate": True, "emulator": eye}}
+    )
+    page = window.calibrate
+    page.form.enter({"points": 5, "limit_deg": 2})
+    window.go_to("Calibrate")
+    page.go.click()
+    until(lambda: page.head.hint.text() == "The position is good." and page.go.isEnabled())
+    assert not page.use.isEnabled()
+    page.go.click()
+    until(page.panel.verdict.text)
+    assert page.panel.verdict.text() == "passed", page.panel.words.text()
+    until(page.use.isEnabled)
+    page.use.click()
+    until(lambda: window.record.isVisible() and window.workspace.state.phase is Phase.READY)
