@@ -4,14 +4,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pursuitlab.analysis.cleaning import clean
 from pursuitlab.analysis.eog_highpass import with_found_highpass
 from pursuitlab.analysis.eog_steps import Fixations, Pieces, StepFit, fit_steps, fixations_of
-from pursuitlab.analysis.eog_verdict import AxisFigures, amplifier_faults, axis_faults
+from pursuitlab.analysis.eog_verdict import (
+    AxisFigures,
+    amplifier_faults,
+    axis_faults,
+    resolution_faults,
+)
 from pursuitlab.analysis.quality import DIRECTIONS, Fault, Verdict
+from pursuitlab.analysis.saccades import find_saccades
 from pursuitlab.records.arrays import Bools, Floats, Records
 from pursuitlab.records.eog import Amplifier, EogScale, Pair, blinks
 from pursuitlab.records.eog_signal import before_highpass
-from pursuitlab.records.recording import AXES, Target
+from pursuitlab.records.recording import AXES, Recording, Target
 
 LEAST_STEPS, LEAST_RECHECK_STEPS = 4, 2
 #: A channel or a recheck whose scale is less sure than this share of it gives none.
@@ -31,6 +38,8 @@ class EogFit:
     verdict: Verdict
     remarks: list[str] = field(default_factory=list)
     axes: dict[str, AxisFigures] = field(default_factory=dict)
+    #: About the smallest saccade that the analysis of a trial could find in this signal.
+    smallest_saccade_deg: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +85,8 @@ def fit_eog_scale(samples: Records, target: Target, amplifier: Amplifier) -> Eog
         only = f"Only {DIRECTIONS[min(by_axis)]} gaze will be measured."
         faults.append(("doubtful", only if problems else f"Both channels move alike. {only}"))
     axes = {axis: _figures(axis, by_axis[axis], samples, clean_uv) for axis in sorted(by_axis)}
-    return _judged(scale, axes, [*faults, *amplifier_faults(declared, used)])
+    faults += amplifier_faults(declared, used)
+    return _judged(scale, axes, faults, _smallest_saccade_deg(scale, samples, target))
 
 
 def recheck_eog_scale(scale: EogScale, samples: Records, target: Target) -> float | None:
@@ -238,11 +248,20 @@ def _figures(axis: int, channel: _Channel, samples: Records, clean_uv: Floats) -
     )
 
 
-def _judged(scale: EogScale, axes: dict[int, AxisFigures], faults: list[Fault]) -> EogFit:
+def _smallest_saccade_deg(scale: EogScale, samples: Records, target: Target) -> float | None:
+    eyes_deg = {"gaze": scale.gaze_deg(samples, target)}
+    gaze, _ = clean(Recording("calibration", np.array(samples["time_s"]), eyes_deg), None)
+    return None if gaze is None else find_saccades(gaze).threshold_deg
+
+
+def _judged(
+    scale: EogScale, axes: dict[int, AxisFigures], faults: list[Fault], smallest_deg: float | None
+) -> EogFit:
     for axis, figures in axes.items():
         faults += axis_faults(axis, figures, alone=len(axes) == 1)
+    faults += resolution_faults(smallest_deg or 0.0)
     order: list[Verdict] = ["repeat", "doubtful", "good"]
     faults.sort(key=lambda fault: order.index(fault[0]))
     verdict = faults[0][0] if faults else "good"
     named = {AXES[axis]: figures for axis, figures in axes.items()}
-    return EogFit(scale, None, verdict, [words for _, words in faults], named)
+    return EogFit(scale, None, verdict, [words for _, words in faults], named, smallest_deg)

@@ -9,9 +9,11 @@ from pursuitlab.analysis.series import SD_PER_MAD, runs
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Target
 
-#: The eye has landed and corrected itself this long after a step, and stays this long after
-#: the next one.
-SETTLED_S, REACTION_S = 0.7, 0.08
+#: The eye has landed and corrected itself this long after a step. The later time spares an eye
+#: that needs several saccades, and is taken as far as it leaves this much of the fixation.
+SETTLED_S, WANTED_S = (0.7, 0.9), 0.6
+#: The eye stays for this long after the next step.
+REACTION_S = 0.08
 #: A fixation is cut into pieces of about this length, of which this share must have been seen.
 PIECE_S, LEAST_PIECE_S, LEAST_SEEN = 0.4, 0.15, 0.4
 #: Over a longer time, drift hides the step.
@@ -36,7 +38,7 @@ def fixations_of(target: Target) -> Fixations:
     still = runs((target.position_deg[1:] == target.position_deg[:-1]).all(axis=1))
     # A point is on the screen until the flip after its last one.
     spans_s = target.time_s[np.minimum(still + np.array([0, 1]), len(target.time_s) - 1)]
-    long = spans_s[:, 1] - spans_s[:, 0] + REACTION_S >= SETTLED_S + LEAST_PIECE_S
+    long = spans_s[:, 1] - spans_s[:, 0] + REACTION_S >= SETTLED_S[0] + LEAST_PIECE_S
     return Fixations(spans_s[long], target.position_deg[still[long, 0]])
 
 
@@ -47,9 +49,9 @@ class Pieces:
         period_s = float(np.median(np.diff(time_s)))
         self.rows: list[Ints] = []
         owners = []
-        for owner, (start_s, end_s) in enumerate(
-            fixations.spans_s + np.array([SETTLED_S, REACTION_S])
-        ):
+        for owner, (shown_s, gone_s) in enumerate(fixations.spans_s):
+            start_s = shown_s + np.clip(gone_s - shown_s - WANTED_S, *SETTLED_S)
+            end_s = gone_s + REACTION_S
             count = max(1, round((end_s - start_s) / PIECE_S))
             edges = np.searchsorted(time_s, np.linspace(start_s, end_s, count + 1))
             for first, last in pairwise(edges):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pursuitlab.analysis.quality import DIRECTIONS, NOISE_LIMITS_DEG, Fault
+from pursuitlab.analysis.support import CATCH_UP_DEG
 from pursuitlab.records.eog import Amplifier
 
 #: Working limits, above which a calibration is doubtful and should be repeated. None is a standard.
@@ -45,8 +46,8 @@ def axis_faults(axis: int, figures: AxisFigures, alone: bool) -> Iterator[Fault]
         (
             figures.noise_deg,
             NOISE_LIMITS_DEG,
-            f"is noisy, at {figures.noise_deg:.1f}° a sample, so gains may be withheld. "
-            "Clean the skin, renew the electrodes and ask for a loose jaw.",
+            f"is noisy, at {figures.noise_deg:.1f}° a sample, "
+            "so clean the skin, renew the electrodes and ask for a loose jaw.",
         ),
         (
             figures.scale_error,
@@ -85,6 +86,15 @@ def axis_faults(axis: int, figures: AxisFigures, alone: bool) -> Iterator[Fault]
     if figures.hum_uv > STRONG_HUM_DEG * figures.uv_per_deg:
         hum = f"has {figures.hum_uv:.0f} µV of mains hum, which is filtered out."
         yield "good", f"{name} {hum} Check the ground electrode, and keep power cables away."
+
+
+def resolution_faults(smallest_saccade_deg: float) -> Iterator[Fault]:
+    """Warn now of the gains that trials will withhold, since catch-up saccades would hide."""
+    words = f"Saccades under {smallest_saccade_deg:.1f}° hide in the noise, so pursuit gain"
+    if smallest_saccade_deg > CATCH_UP_DEG[1]:
+        yield "doubtful", f"{words} will be withheld. Position and delay can still be measured."
+    elif smallest_saccade_deg > CATCH_UP_DEG[0]:
+        yield "good", f"{words} will be withheld for slow targets."
 
 
 def amplifier_faults(declared: Amplifier, found: Amplifier) -> Iterator[Fault]:

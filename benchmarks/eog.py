@@ -46,7 +46,7 @@ CASES = {
     "young, 10 µV noise": {"noise_uv": 10},
     "young, Cyton through BrainFlow": {"device": "cyton"},
 }
-SEEDS = 3
+SEEDS = 2
 
 
 def heading(*columns):

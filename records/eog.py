@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pursuitlab.records.arrays import Bools, Floats, Records
 from pursuitlab.records.eog_drift import breaks_s, without_drift
-from pursuitlab.records.eog_signal import before_highpass, hum_uv, near, saturated
+from pursuitlab.records.eog_signal import before_highpass, hum_uv, near, saturated, spikes
 from pursuitlab.records.recording import Target
 from pursuitlab.records.settings import Settings
 
@@ -16,7 +16,7 @@ Pair: TypeAlias = tuple[float, float]
 #: A blink looks like a glance upwards by at least this much, which rises and falls in these times.
 BLINK_DEG, BLINK_RISE_S, BLINK_FALL_S = 4.0, 0.15, 0.3
 #: The lid is already moving, and still moving, for this long around the top of a blink.
-BLINK_MARGINS_S = (0.09, 0.13)
+BLINK_MARGINS_S = (0.06, 0.16)
 BLINK_SMOOTHING_S = 0.03
 USUAL_DELAY_S = 0.15
 
@@ -29,20 +29,15 @@ class Amplifier(Settings):
     highpass_poles: int = Field(default=1, ge=1, le=2, title="High-pass stages")
     full_scale_uv: float | None = Field(default=None, gt=0, title="Full scale (± µV)")
 
-    def unsaturated_uv(self, samples: Records) -> Floats:
-        """Return the ``(2, n)`` channels of rows of ``GAZE``, NaN where they are at a limit."""
+    def clean_uv(self, samples: Records) -> Floats:
+        """Return the ``(2, n)`` channels of ``GAZE`` without hum, NaN if garbled or saturated."""
         channels_uv = np.array(samples["eog_uv"].T, dtype=float, order="C")
         channels_uv[~np.isfinite(channels_uv)] = np.nan
-        for channel_uv in channels_uv:
-            channel_uv[saturated(samples["time_s"], channel_uv, self.full_scale_uv)] = np.nan
-        return channels_uv
-
-    def clean_uv(self, samples: Records) -> Floats:
-        """Return ``unsaturated_uv`` without the mains hum."""
-        channels_uv = self.unsaturated_uv(samples)
         stamped = np.isfinite(samples["device_time_s"]).all()
         stamps_s = np.array(samples["device_time_s" if stamped else "time_s"])
         for channel_uv in channels_uv:
+            channel_uv[spikes(channel_uv)] = np.nan
+            channel_uv[saturated(samples["time_s"], channel_uv, self.full_scale_uv)] = np.nan
             if np.isfinite(channel_uv).sum() > 2:
                 channel_uv -= hum_uv(stamps_s, channel_uv, self.mains_hz)
         return channels_uv

@@ -19,6 +19,8 @@ HUM_WEIGHTS = np.array([1.0, 2, 3, 4, 5, 4, 3, 2, 1])
 LINEAR_SHARE, RECOVERY_S = 0.99, 0.05
 #: So many samples at the very same extreme value show a limit that nobody declared.
 PILE = 8
+#: A lone sample this many times farther out than nine in ten steps go was garbled on its way.
+SPIKE_STEPS = 8.0
 
 
 def near(marked: Bools, time_s: Floats, before_s: float, after_s: float) -> Bools:
@@ -44,6 +46,17 @@ def _is_pile(count: int, others_uv: Floats) -> bool:
     """Noise thins out towards its extreme, however coarse the converter; a limit collects it."""
     others_uv = others_uv[np.isfinite(others_uv)]
     return len(others_uv) == 0 or bool(count > 3 * np.sum(others_uv == others_uv.max()))
+
+
+def spikes(channel_uv: Floats) -> Bools:
+    """Find lone samples far beyond both neighbours, as when a line has lost a digit."""
+    found, known = np.zeros(len(channel_uv), dtype=bool), np.flatnonzero(np.isfinite(channel_uv))
+    if len(known) > 2:
+        steps_uv = np.diff(channel_uv[known])
+        sizes_uv = np.abs(steps_uv)
+        far = sizes_uv > (SPIKE_STEPS * np.quantile(sizes_uv, 0.9) or np.inf)
+        found[known[1:-1]] = far[1:] & far[:-1] & (steps_uv[1:] * steps_uv[:-1] < 0)
+    return found
 
 
 def hum_uv(stamps_s: Floats, channel_uv: Floats, mains_hz: float) -> Floats:

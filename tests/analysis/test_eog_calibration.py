@@ -72,6 +72,7 @@ def test_an_amplifier_that_gives_velocity_is_not_accepted():
         ({"mains_hz": 60}, "good", "hum is at 60 Hz"),
         ({"hum_uv": 900}, "good", "mains hum"),
         ({"noise_uv": 8}, "doubtful", "noisy"),
+        ({"noise_uv": 10}, "doubtful", "gain will be withheld."),
         ({"drift_uv_s": 100}, "repeat", "drifts"),
         ({"uv_per_deg": UV_PER_DEG / 8}, "repeat", "weak"),
         ({"uv_per_deg": np.array([[16, 8], [0, 12]])}, "doubtful", "50% cross-talk"),

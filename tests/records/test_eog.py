@@ -89,6 +89,14 @@ def test_saturation_is_missing_whether_or_not_the_limit_is_declared(declared):
     assert error_deg(gaze_deg) < 0.25
 
 
+def test_a_lost_digit_costs_one_sample_and_does_not_ring():
+    samples = amplified(TIME_S, EYE_DEG)
+    samples["eog_uv"][2000, 0] /= 10
+    gaze_deg = true_scale().gaze_deg(samples, WAVES)
+    assert np.flatnonzero(np.isnan(gaze_deg[:, 0])).tolist() == [2000]
+    assert error_deg(gaze_deg[1900:2100], EYE_DEG[1900:2100]) < 0.25
+
+
 def test_the_baseline_may_jump_in_a_hole():
     samples, kept = amplified(TIME_S, EYE_DEG), (TIME_S < 9) | (TIME_S > 11)
     samples["eog_uv"][TIME_S > 10] += 3000
