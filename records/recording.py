@@ -9,6 +9,7 @@ import numpy as np
 
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.samples import EYES
+from pursuitlab.records.task import Task
 
 AXES = ("x", "y")
 
@@ -64,6 +65,8 @@ class Recording:
     eye_positions_mm: Mapping[str, Floats] = field(default_factory=dict)
     #: What the recording software logged, as times and texts.
     messages: Sequence[tuple[float, str]] = ()
+    #: ``None`` if the source does not say.
+    task: Task | None = None
     trial: str | None = None
     subject: str | None = None
     origin: Origin = "measured"

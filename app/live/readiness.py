@@ -40,7 +40,7 @@ def check_equipment(
     refresh_hz, synchronised = 1 / opened.refresh.period_s, opened.refresh.synchronised
     refresh = f"{refresh_hz:.0f} Hz" if synchronised else "flips do not wait for the refresh"
     return [
-        Finding("Tracker", problem or ("sending" if streaming else "no samples"), streaming),
+        Finding("Tracker", "sending" if streaming else "no usable samples", streaming),
         Finding("Rate", f"{rate_hz:.0f} Hz, measured", rate_hz >= LEAST_RATE_HZ),
         Finding("Screen", refresh, synchronised and refresh_hz >= LEAST_REFRESH_HZ),
         _disk(study),

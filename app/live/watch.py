@@ -13,6 +13,7 @@ from pursuitlab.records.streams import target_of
 
 #: A blink is shorter than this, and so is any pause between a tracker's deliveries.
 _SILENCE_S = 0.5
+_BOX_MM = 300.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,22 @@ class Glimpse:
 
     @property
     def head_in_box(self) -> Floats:
-        """Where the head was last seen in the tracker's box, NaN if the tracker does not say."""
+        """Where the head is in the tracker's box or, without one, before the screen's centre."""
         known = self.newest["head_in_box"][np.isfinite(self.newest["head_in_box"]).all(axis=1)]
-        return np.asarray(known[-1], dtype=float) if len(known) else np.full(3, np.nan)
+        if len(known):
+            return np.asarray(known[-1], dtype=float)
+        return np.append(0.5 + self._head_mm[:2] / _BOX_MM, np.nan)
 
     @property
     def distance_cm(self) -> float | None:
         """How far the tracker finds the eyes from the screen, if it says."""
-        depths_mm = np.append(self.newest["left_eye_mm"][:, 2], self.newest["right_eye_mm"][:, 2])
-        known_mm = depths_mm[np.isfinite(depths_mm)]
-        return float(np.median(known_mm)) / 10 if len(known_mm) else None
+        return float(self._head_mm[2]) / 10 if np.isfinite(self._head_mm[2]) else None
+
+    @property
+    def _head_mm(self) -> Floats:
+        eyes_mm = np.vstack([self.newest["left_eye_mm"], self.newest["right_eye_mm"]])
+        known_mm = eyes_mm[np.isfinite(eyes_mm).all(axis=1)].astype(float)
+        return np.asarray(known_mm.mean(axis=0)) if len(known_mm) else np.full(3, np.nan)
 
     @property
     def rate_hz(self) -> float:

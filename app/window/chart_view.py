@@ -83,7 +83,8 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         self._message.setText(html.escape(chart.empty) if chart.is_empty else "")
         self.setLogMode(x=chart.log_x)
         self.setAspectLocked(chart.square or chart.heat_map is not None)
-        self.getAxis("left").setStyle(showValues=not chart.is_empty)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setOpacity(not chart.is_empty)
         for line in chart.lines:
             self._draw_line(line)
         for band in chart.bands:

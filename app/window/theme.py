@@ -1,6 +1,6 @@
 """The window's look, light or dark as the system is."""
 
-from importlib import resources
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -59,5 +59,6 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(part, shade(name))
     palette.setColor(role.HighlightedText, QColor("white"))
     application.setPalette(palette)
-    sheet = (resources.files("pursuitlab.app.window") / "style.qss").read_text("utf-8")
-    application.setStyleSheet(Template(sheet).substitute({n: shade(n).name() for n in _SHADES}))
+    sheet = Template(Path(__file__).with_name("style.qss").read_text("utf-8"))
+    tick = Path(__file__).with_name("tick.svg").as_posix()
+    application.setStyleSheet(sheet.substitute({n: shade(n).name() for n in _SHADES}, tick=tick))
