@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pursuitlab.analysis.cleaning import Gaze, Losses, clean
+from pursuitlab.analysis.corrections import corrected_gaze, corrected_saccades
 from pursuitlab.analysis.following import LEAST_RATE_HZ, Unfit, why_unfit
 from pursuitlab.analysis.pursuit import PursuitFit, fit_pursuit
 from pursuitlab.analysis.quality import Quality, judge
@@ -75,12 +76,12 @@ def measure(recording: Recording) -> Measures:
     log = read_log(recording.target)
     gaze, losses = clean(recording, None if log is None else log.time_s[[0, -1]])
     latency_s = recording.latency_s or 0.0
-    if gaze is not None:
+    if gaze := gaze and corrected_gaze(gaze, recording.corrections):
         gaze = replace(gaze, time_s=gaze.time_s - latency_s)
     grid = None if gaze is None or log is None else resample(gaze, log)
     unfit = {axis: _why_unfit(axis, gaze, log, grid) for axis in range(len(AXES))}
     followed = [axis for axis, why in unfit.items() if why is None]
-    found = None if gaze is None else _saccades(gaze, grid, followed)
+    found = gaze and corrected_saccades(_saccades(gaze, grid, followed), gaze, recording.corrections, latency_s)
     axes = {axis: withheld_axis(why.value) for axis, why in unfit.items() if why is not None}
     track = None
     if grid is not None and found is not None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pursuitlab.analysis.events.ivt import ivt_codes
-from pursuitlab.analysis.events.labels import OTHER
+from pursuitlab.analysis.events.labels import LABELS, OTHER
 from pursuitlab.analysis.events.learned import LearnedModel, learned_codes
 from pursuitlab.analysis.events.model_file import load_model
 from pursuitlab.analysis.events.result import Events
@@ -18,8 +18,15 @@ RATES_HZ = (20.0, 2500.0)
 
 
 def detect(recording: Recording, settings: EventSettings | None = None) -> Events:
-    """Label every sample of a recording, by the learned detector unless another is chosen."""
-    settings = settings or EventSettings()
+    """Label every sample, by the learned detector unless another is chosen, and as corrected."""
+    events = _detected(recording, settings or EventSettings())
+    for correction in recording.corrections:
+        label = LABELS[OTHER] if correction.label == "excluded" else correction.label
+        events = events.relabelled(correction.start_s, correction.end_s, label)
+    return events
+
+
+def _detected(recording: Recording, settings: EventSettings) -> Events:
     if len(recording.time_s) < 2 or not recording.eyes_deg:
         return Events(recording, np.full(len(recording.time_s), OTHER, dtype=np.int8))
     check_rate(recording)

@@ -17,6 +17,14 @@ COLOURS = {
     "right": ("#44AA99", "#44AA99"),
     "warning": ("#CC3311", "#EE6677"),
     "saccade": ("#F0E442", "#F0E442"),
+    "pso": ("#DDAA77", "#DDAA77"),
+    "fixation": ("#332288", "#7B6FD0"),
+    "pursuit": ("#88CCEE", "#88CCEE"),
+    "blink": ("#8794A1", "#8794A1"),
+    "other": ("#DDDDDD", "#3A444F"),
+    "catch-up": ("#117733", "#4DBB6B"),
+    "back-up": ("#882255", "#D6689C"),
+    "anticipatory": ("#EE7733", "#EE7733"),
     "lost": ("#8794A1", "#8794A1"),
     "negative": ("#2166AC", "#2166AC"),
     "positive": ("#B2182B", "#B2182B"),
@@ -27,7 +35,6 @@ COLOURS = {
     "volterra": ("#D55E00", "#F57F2E"),
     "greybox": ("#5B3FA8", "#A895E8"),
 }
-BAND_OPACITY = 0.25
 _SIGNS = ("negative", "positive")
 #: Negative, zero and positive in a heat map.
 DIVERGING = (COLOURS["negative"][0], "#F7F7F7", COLOURS["positive"][0])
@@ -80,12 +87,19 @@ class Chart:
     y_range: tuple[float, float] | None = None
     log_x: bool = False
     square: bool = False
+    #: A thin strip that holds nothing but its bands, in full colour.
+    is_strip: bool = False
     empty: str = "Nothing to show"
+
+    @property
+    def band_opacity(self) -> float:
+        """Bands behind curves are faint."""
+        return 1.0 if self.is_strip else 0.25
 
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to draw."""
-        return not self.lines and self.heat_map is None
+        return not self.lines and self.heat_map is None and not self.is_strip
 
 
 #: Rows of charts that are shown together.

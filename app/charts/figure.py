@@ -10,7 +10,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure, SubFigure
 
-from pursuitlab.app.charts.chart import BAND_OPACITY, DIVERGING, Chart, Sheet, colour
+from pursuitlab.app.charts.chart import DIVERGING, Chart, Sheet, colour
 from pursuitlab.records.errors import PursuitLabError
 
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -56,7 +56,7 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
 
 def _draw_sheet(part: SubFigure, title: str, sheet: Sheet) -> None:
     part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
-    grid = part.subplots(len(sheet), len(sheet[0]), squeeze=False, sharex=len(sheet[0]) == 1)
+    grid = part.subplots(len(sheet), len(sheet[0]), squeeze=False, sharex=len(sheet[0]) == 1, height_ratios=[0.12 if row[0].is_strip else 1 for row in sheet])
     handles: dict[str, Any] = {}
     for axes, chart in zip(grid.flat, (chart for row in sheet for chart in row), strict=True):
         _draw_chart(axes, chart)
@@ -69,6 +69,7 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     axes.set_title(chart.title, loc="left", fontsize=10)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.spines[["top", "right"]].set_visible(False)
+    axes.yaxis.set_visible(not chart.is_strip)
     if chart.is_empty:
         axes.text(0.5, 0.5, chart.empty, ha="center", color="grey", transform=axes.transAxes)
         axes.set_yticks([])
@@ -84,7 +85,7 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             (0, 1),
             transform=axes.get_xaxis_transform(),
             facecolor=colour(band.meaning),
-            alpha=BAND_OPACITY,
+            alpha=chart.band_opacity,
             label=band.label,
         )
     if chart.heat_map:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pursuitlab.analysis.corrections import LEFT_OUT, corrected_spans_s
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.app.charts.chart import Band, Chart, Line, Sheet
 from pursuitlab.app.readout import AXIS_NAMES, error_unit
@@ -76,7 +77,7 @@ def traces(view: View) -> Sheet:
     ]
     title = "Residuals: gaze minus model" + " (vertical dashed)" * (len(view.axes) == 2)
     last = Chart(title, TIME_LABEL, f"Error ({view.unit[1]})", residuals, empty=view.why_no_model)
-    return [*([_trace(view, axis)] for axis in view.axes), [last]]
+    return [*([trace(view, axis)] for axis in view.axes), [last]]
 
 
 def residuals(view: View) -> Sheet:
@@ -102,7 +103,8 @@ def residuals(view: View) -> Sheet:
     ]
 
 
-def _trace(view: View, axis: str) -> Chart:
+def trace(view: View, axis: str) -> Chart:
+    """Return one axis's target, gaze and models, with what is not pursuit shaded."""
     suffix, symbol = view.unit
     lines = _recorded_lines(view.recording, AXES.index(axis))
     grid_s, velocity = view.curve("time_s"), view.curve(f"{axis}/gaze_deg_s")
@@ -115,7 +117,8 @@ def _trace(view: View, axis: str) -> Chart:
         ]
         y_label = f"Velocity ({symbol})"
     spans = {name: view.curve(f"{name}_s") for name in ("saccades", "blinks", "gaps")}
-    kinds = {"saccades": ("Saccade", "saccade")}
+    spans["left_out"] = corrected_spans_s(view.recording.corrections, LEFT_OUT)
+    kinds = {"saccades": ("Saccade", "saccade"), "left_out": ("Left out", "warning")}
     bands = [
         Band(*kinds.get(name, ("Blink or gap", "lost")), span_s - (view.recording.latency_s or 0.0))
         for name, span_s in spans.items()

@@ -135,10 +135,17 @@ def _add_study_commands(commands: Any) -> None:
     parser = _command(commands, "reanalyse", "analyse:reanalyse", purpose)
     parser.add_argument("study", type=Path, metavar="STUDY")
     _add_analysis(parser)
-    parser = _command(commands, "trials", "trials:trials", "list or exclude a study's trials")
+    parser = _command(commands, "trials", "trials:trials", "list, exclude or correct a study's trials")
     parser.add_argument("study", type=Path, metavar="STUDY")
     parser.add_argument("--exclude", nargs=2, metavar=("TRIAL", "REASON"))
     parser.add_argument("--include", type=int, metavar="TRIAL", help="undo an exclusion")
+    parser.add_argument(
+        "--correct",
+        nargs=4,
+        metavar=("TRIAL", "FROM_S", "TO_S", "LABEL"),
+        help="give a stretch an event's label, or the label excluded",
+    )
+    parser.add_argument("--undo", type=int, metavar="TRIAL", help="undo its latest correction")
     _add_json(parser)
 
 

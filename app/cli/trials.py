@@ -1,26 +1,47 @@
 """``pursuitlab trials``."""
 
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
 from pursuitlab.app.cli.console import print_json, table
 from pursuitlab.app.readout import marks
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.recording import CorrectionLabel
+from pursuitlab.records.settings import Settings, parse_settings
 from pursuitlab.records.study import Study
 
 
-def trials(arguments: Namespace) -> int:
-    """List a study's trials, after any change to their exclusion."""
-    changes: dict[int, str | None] = {} if arguments.include is None else {arguments.include: None}
+class _Correction(Settings):
+    trial: int
+    from_s: float
+    to_s: float
+    label: CorrectionLabel
+
+
+def _changes(arguments: Namespace) -> Iterator[Callable[[Study], object]]:
+    if arguments.include is not None:
+        yield lambda study: study.exclude(arguments.include, None)
     if arguments.exclude:
         trial, reason = arguments.exclude
         if not trial.isdecimal() or not reason.strip():
             raise PursuitLabError("--exclude takes a trial's number and a reason")
-        changes[int(trial)] = reason
+        yield lambda study: study.exclude(int(trial), reason)
+    if arguments.correct:
+        values = dict(zip(_Correction.model_fields, arguments.correct, strict=True))
+        given = parse_settings(_Correction, values, "--correct")
+        yield lambda study: study.add_correction(given.trial, given.from_s, given.to_s, given.label)
+    if arguments.undo is not None:
+        yield lambda study: study.undo_correction(arguments.undo)
+
+
+def trials(arguments: Namespace) -> int:
+    """List a study's trials, after any change to their exclusion or corrections."""
+    changes = list(_changes(arguments))
     Study(arguments.study).close()  # Opening for writing would make a study where there is none.
     with Study(arguments.study, writable=bool(changes)) as study:
-        for change in changes.items():
-            study.exclude(*change)
+        for change in changes:
+            change(study)
         entries = study.trials()
     if arguments.json:
         print_json([asdict(entry) for entry in entries])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pursuitlab.analysis.events.shape import LIVE_S, following_confidence
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.arrays import Bools, Floats, Records
 from pursuitlab.records.calibration import Calibration
@@ -14,6 +15,8 @@ from pursuitlab.records.streams import target_of
 #: A blink is shorter than this, and so is any pause between a tracker's deliveries.
 _SILENCE_S = 0.5
 _BOX_MM = 300.0
+_LEAST_TRAVEL_DEG = 5.0
+FOLLOWING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,16 @@ class Glimpse:
         eyes_mm = np.vstack([self.newest["left_eye_mm"], self.newest["right_eye_mm"]])
         known_mm = eyes_mm[np.isfinite(eyes_mm).all(axis=1)].astype(float)
         return np.asarray(known_mm.mean(axis=0)) if len(known_mm) else np.full(3, np.nan)
+
+    @property
+    def is_following(self) -> bool | None:
+        """Whether the gaze has the shape of pursuit; ``None`` unless the target moves smoothly."""
+        recent = self.target_age_s < LIVE_S
+        steps_deg = np.linalg.norm(np.nan_to_num(np.diff(self.target_deg[recent], axis=0)), axis=1)
+        if not len(steps_deg) or np.median(steps_deg) * len(steps_deg) < _LEAST_TRAVEL_DEG:
+            return None
+        confidence = following_confidence(-self.gaze_age_s, self.gaze_deg)
+        return None if confidence is None else confidence >= FOLLOWING
 
     @property
     def rate_hz(self) -> float:

@@ -11,7 +11,6 @@ from PySide6.QtGui import QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem, QWidget
 
 from pursuitlab.app.charts.chart import (
-    BAND_OPACITY,
     DIVERGING,
     Band,
     Chart,
@@ -25,6 +24,7 @@ from pursuitlab.app.window.widgets import column, label
 
 #: Past this many points, a curve is drawn from each pixel column's extremes.
 _MANY_POINTS = 4000
+_STRIP_PX = 90
 _SYMBOLS = {"solid": "━", "dashed": "╍", "dots": "●"}
 
 
@@ -83,18 +83,19 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         self._message.setText(html.escape(chart.empty) if chart.is_empty else "")
         self.setLogMode(x=chart.log_x)
         self.setAspectLocked(chart.square or chart.heat_map is not None)
-        for side in ("left", "bottom"):
-            self.getAxis(side).setOpacity(not chart.is_empty)
+        self.getAxis("bottom").setOpacity(not chart.is_empty)
+        self.getAxis("left").setOpacity(not (chart.is_empty or chart.is_strip))
+        self.setMaximumHeight(_STRIP_PX if chart.is_strip else 10_000)
         for line in chart.lines:
             self._draw_line(line)
         for band in chart.bands:
-            self.addItem(_band_item(band, log_x=chart.log_x), ignoreBounds=True)
+            self.addItem(_band_item(band, chart), ignoreBounds=True)
         if chart.heat_map:
             self.addItem(_heat_item(chart.heat_map))
 
     def show_all(self) -> None:
         """Zoom out to the whole chart."""
-        if self._chart is None or self._chart.is_empty:
+        if self._chart is None or self._chart.is_empty or self._chart.is_strip:
             return
         x = np.concatenate([line.x for line in self._chart.lines] or [np.zeros(1)])
         self.autoRange()
@@ -130,6 +131,7 @@ class ChartView(QWidget):
         super().__init__()
         self.sheet: Sheet = []
         self._grid: list[list[Axes]] = []
+        self._regions: list[Any] = []
         self._legend = label(role="muted", wrap=True)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._canvas = pg.GraphicsLayoutWidget()
@@ -157,6 +159,39 @@ class ChartView(QWidget):
                 axes.show_all()
         self._canvas.ci.layout.activate()
 
+    @property
+    def selection(self) -> tuple[float, float]:
+        """The stretch of the x axis that is selected."""
+        low, high = self._regions[0].getRegion()
+        return float(low), float(high)
+
+    def select(self, *span: float) -> None:
+        """Mark a stretch whose edges can be dragged: this one, or the middle of the view."""
+        self.unselect()
+        top = self._grid[0][0]
+        low, high = top.viewRange()[0]
+        if span:
+            margin = max(2 * (span[1] - span[0]), 0.5)
+            top.setXRange(span[0] - margin, span[1] + margin)
+        span = span or (0.55 * low + 0.45 * high, 0.45 * low + 0.55 * high)
+        fill = shade("accent")
+        fill.setAlphaF(0.15)
+        for axes, *_ in self._grid:
+            region = pg.LinearRegionItem(span, brush=fill, pen=pg.mkPen(shade("accent"), width=2))
+            region.sigRegionChanged.connect(self._follow_region)
+            axes.addItem(region, ignoreBounds=True)
+            self._regions.append(region)
+
+    def unselect(self) -> None:
+        """Take the mark away."""
+        for region, (axes, *_) in zip(self._regions, self._grid, strict=False):
+            axes.removeItem(region)
+        self._regions = []
+
+    def _follow_region(self, moved: Any) -> None:
+        for region in self._regions:
+            region.setRegion(moved.getRegion())
+
     def _lay_out(self, sheet: Sheet) -> None:
         self._canvas.clear()
         self._grid = [[Axes() for _ in row] for row in sheet]
@@ -170,13 +205,13 @@ class ChartView(QWidget):
                     axes.setXLink(self._grid[0][0] if number else None)
 
 
-def _band_item(band: Band, *, log_x: bool) -> QGraphicsPathItem:
+def _band_item(band: Band, chart: Chart) -> QGraphicsPathItem:
     # One path for all spans: an item for each of hundreds of saccades would be slow.
     path = QPainterPath()
-    for start, end in np.log10(band.spans) if log_x else band.spans:
+    for start, end in np.log10(band.spans) if chart.log_x else band.spans:
         path.addRect(QRectF(start, -1e4, end - start, 2e4))
     fill = ink_of(band.meaning)
-    fill.setAlphaF(BAND_OPACITY)
+    fill.setAlphaF(chart.band_opacity)
     item = QGraphicsPathItem(path)
     item.setBrush(fill)
     item.setPen(pg.mkPen(None))

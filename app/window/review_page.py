@@ -74,6 +74,7 @@ class ReviewPage(QWidget):
 
     def _connect(self) -> None:
         self.trials.chosen.connect(self._choose)
+        self.tabs.events.corrected.connect(self._list)
         self.panel.models_changed.connect(self._draw)
         self.tabs.tabs.currentChanged.connect(self._enable_buttons)
         self._workspace.heard.connect(self._hear)

@@ -18,6 +18,7 @@ from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.cloud import cloud, quantities
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.chart_view import ChartView
+from pursuitlab.app.window.events_view import EventsView
 from pursuitlab.app.window.widgets import choice, column, holder, label, row
 from pursuitlab.app.window.workspace import Workspace
 
@@ -26,9 +27,9 @@ SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
     "Residuals": traces.residuals,
     "Frequency": responses.frequency_response,
     "Step": responses.step_response,
-    "Nonlinearity": responses.nonlinearities,
+    "Nonlinear": responses.nonlinearities,
 }
-CLOUD, PARAMETERS = "Across trials", "Parameters"
+EVENTS, CLOUD, PARAMETERS = "Events", "Across trials", "Parameters"
 
 
 class ReviewTabs(QWidget):
@@ -49,7 +50,9 @@ class ReviewTabs(QWidget):
         pickers = row(y_choice, label("against"), x_choice)
         pickers.setStretch(0, 1)
         pickers.setStretch(2, 1)
-        pages: dict[str, QWidget] = {**self.charts, PARAMETERS: self.parameters}
+        self.events = EventsView(workspace)
+        pages: dict[str, QWidget] = {"Traces": self.charts["Traces"], EVENTS: self.events}
+        pages |= {**self.charts, PARAMETERS: self.parameters}
         pages[CLOUD] = holder(column(pickers, self.charts[CLOUD], grow=self.charts[CLOUD]))
         for name, page in pages.items():
             self.tabs.addTab(name)
@@ -73,6 +76,10 @@ class ReviewTabs(QWidget):
         )
         self._draw(keep_zoom=same and self.name == "Traces")
 
+    def show_tab(self, name: str) -> None:
+        """Show the tab of that name."""
+        self.tabs.setCurrentIndex([self.tabs.tabText(i) for i in range(self.tabs.count())].index(name))
+
     def step(self, tabs: int) -> None:
         """Show an earlier or a later tab."""
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % self.tabs.count())
@@ -87,7 +94,8 @@ class ReviewTabs(QWidget):
     def save(self, path: Path) -> None:
         """Save the charts that are showing, under a heading that names the trial."""
         assert self.view is not None
-        result, sheet = self.view.result, self.charts[self.name].sheet
+        result = self.view.result
+        sheet = self.events.sheet if self.name == EVENTS else self.charts[self.name].sheet
         title = readout.heading(result.summary) if result else self.view.recording.name
 
         def write() -> None:
@@ -103,6 +111,8 @@ class ReviewTabs(QWidget):
         summary = self.view.result.summary if self.view.result else None
         if self.name in SHEETS:
             self.charts[self.name].draw(SHEETS[self.name](self.view), keep_zoom=keep_zoom)
+        elif self.name == EVENTS:
+            self.events.show_recording(self.view.recording)
         elif self.name == PARAMETERS:
             self._list_parameters(summary)
         elif summary and summary["finished"]:

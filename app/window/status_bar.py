@@ -24,18 +24,19 @@ class StatusBar(QFrame):
         self._refreshed_s = 0.0
         self.subject, self.tracker = ElidedLabel(role="strong"), ElidedLabel()
         self._mark, self.eyes, self.saved = label(role="mark"), label(), label()
+        self.following = label()
         self._work, self._bar = label(role="muted"), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(120)
         self.cancel = button(
             "Cancel", lambda: workspace.lab.post(workspace.lab.pool.cancel), "link"
         )
-        parts = (self.subject, self._mark, self.tracker, self.eyes, self.saved)
+        parts = (self.subject, self._mark, self.tracker, self.eyes, self.following, self.saved)
         layout = row(*parts, STRETCH, self._work, self._bar, self.cancel)
         layout.setContentsMargins(14, 0, 14, 0)
         layout.setSpacing(14)
         self.setLayout(layout)
         self.setFixedHeight(32)
-        for chip in (self._mark, self.eyes, self.saved):
+        for chip in (self._mark, self.eyes, self.following, self.saved):
             chip.setFixedHeight(22)
         workspace.ticked.connect(self._refresh)
         self._refresh()
@@ -63,8 +64,10 @@ class StatusBar(QFrame):
         if state is None or not rig.ready:
             self.tracker.setText(f"{name} · not connected")
             show_text(self.eyes, "")
+            show_text(self.following, "")
             return
-        recent = glimpse(rig.gaze, rig.frames, now_s(), _LOSS_SPAN_S)
+        recent = glimpse(rig.gaze, rig.frames, now_s(), _LOSS_SPAN_S, state.calibration)
+        self._show_following(recent.is_following if state.phase is Phase.RUNNING else None)
         parts = [name]
         if recent.is_streaming:
             parts += [f"{recent.rate_hz:.0f} Hz", f"loss {recent.data_loss:.0%}"]
@@ -73,6 +76,10 @@ class StatusBar(QFrame):
         show_text(
             self.eyes, *(("eyes found", "good") if recent.eyes_found else (problem, "repeat"))
         )
+
+    def _show_following(self, is_following: bool | None) -> None:
+        words = {True: ("is following", "good"), False: ("not following", "doubtful"), None: ("",)}
+        show_text(self.following, *words[is_following])
 
     def _show_saving(self, state: SessionState | None) -> None:
         if state is None or state.trial is None:

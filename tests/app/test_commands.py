@@ -157,3 +157,15 @@ def test_the_sine_files_give_their_gains_with_the_geometry_options(command):
     saccadic, smooth = json.loads(command("analyse", *files, *geometry, "--json")[1])
     assert 0.77 <= saccadic["axes"]["x"]["pursuit_gain"] <= 0.84
     assert 0.99 <= smooth["axes"]["x"]["pursuit_gain"] <= 1.02
+
+
+def test_a_correction_changes_the_result_until_it_is_undone(command, recorded):
+    def saccades():
+        return json.loads(command("analyse", recorded, "--json", *FEW)[1])[0]["saccades"]["count"]
+
+    before = saccades()
+    assert "label" in command("trials", recorded, "--correct", 1, 0, 2, "wink")[2]
+    assert command("trials", recorded, "--correct", 1, 0, 2.5, "pursuit")[0] == 0
+    assert saccades() < before
+    command("trials", recorded, "--undo", 1)
+    assert saccades() == before

@@ -14,6 +14,7 @@ from pursuitlab.app.live.plan import plan_resumption, plan_session, resumable_ru
 from pursuitlab.app.live.refresh import measure_refresh
 from pursuitlab.app.live.setup import FieldTooLargeError, Monitor, Setup
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.live.watch import glimpse
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
 
@@ -223,3 +224,18 @@ def test_a_replayed_file_measures_as_the_file_does(bench, study, name):
     before, after = (measure(r).summary()["axes"]["x"] for r in (original, replayed))
     assert after["pursuit_gain"] == pytest.approx(before["pursuit_gain"], abs=0.03)
     assert replayed.origin == "replayed"
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(0.92, True), (0.0, False)])
+def test_the_operator_sees_whether_the_eye_follows(bench, gain, expected):
+    eye = {"pursuit_gain": gain, "blinks_per_min": 0}
+    bench.begin(short_protocol(1, 10), Setup(tracker_settings=eye))
+    bench.run_for(2)
+    assert glimpse(bench.rig.gaze, bench.rig.frames, bench.clock(), 5).is_following is None
+    bench.session.start()
+    bench.run_for(3)
+    seen = []
+    for _ in range(12):
+        bench.run_for(0.5)
+        seen.append(glimpse(bench.rig.gaze, bench.rig.frames, bench.clock(), 5).is_following)
+    assert seen.count(expected) >= 10

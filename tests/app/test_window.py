@@ -9,7 +9,7 @@ from stepped_rig import Bench, short_protocol
 
 from pursuitlab.analysis import analyse
 from pursuitlab.app.live.state import Phase
-from pursuitlab.app.window.review_tabs import CLOUD, SHEETS
+from pursuitlab.app.window.review_tabs import CLOUD, EVENTS, SHEETS
 from pursuitlab.records.sources import read_recordings
 
 
@@ -49,8 +49,8 @@ def test_an_opened_file_shows_the_numbers_of_the_python_api_on_every_tab(window,
     assert finished(window)["axes"] == analyse(read_recordings(path)[0]).summary()["axes"]
     assert labels(window, "Traces") >= {"Target", "Gaze", "Gain and delay"}
     window.review.panel.rows["volterra"][0].click()
-    for index, tab in enumerate(SHEETS):
-        window.review.tabs.tabs.setCurrentIndex(index)
+    for tab in SHEETS:
+        window.review.tabs.show_tab(tab)
         assert any(label.startswith("Volterra") for label in labels(window, tab)), tab
         window.review.tabs.save(tmp_path / f"{tab}.svg")
     until(lambda: all((tmp_path / f"{tab}.svg").exists() for tab in SHEETS))
@@ -78,7 +78,7 @@ def test_a_refit_is_stored_with_its_settings(reviewed, until, qtbot):
 def test_all_listed_trials_are_analysed_and_join_the_cloud(reviewed, until):
     reviewed.review.analyse_all.click()
     until(lambda: reviewed.workspace.study.summary(1))
-    reviewed.review.tabs.tabs.setCurrentIndex(len(SHEETS))
+    reviewed.review.tabs.show_tab(CLOUD)
     until(lambda: labels(reviewed, CLOUD) == {"This trial", "Other trials"})
     other = reviewed.review.tabs.charts[CLOUD].sheet[0][0].lines[0]
     assert other.y == [reviewed.workspace.study.summary(1)["axes"]["x"]["pursuit_gain"]]
@@ -121,3 +121,20 @@ def test_every_page_fits_the_smallest_screen(reviewed):
         reviewed.go_to(step)
         needed = reviewed.minimumSizeHint()
         assert (needed.width() <= 1366, needed.height() <= 700) == (True, True), step
+
+
+def test_a_stretch_is_excluded_on_the_events_tab_and_the_fits_follow(reviewed, until):
+    before, view = finished(reviewed), reviewed.review.tabs.events
+    reviewed.review.tabs.show_tab(EVENTS)
+    until(lambda: view.traces.sheet)
+    assert view.table.model().rowCount() > 10
+    assert view.sequence.sheet[0][0].lines
+    view.table.chosen.emit(2.0, 4.0)
+    view.apply.click()
+    until(lambda: finished(reviewed) and finished(reviewed)["saccades"] != before["saccades"])
+    assert finished(reviewed)["axes"]["x"]["delay_s"] != before["axes"]["x"]["delay_s"]
+    until(lambda: len(view.traces.sheet[0][0].bands[0].spans))
+    [other] = [band for band in view.traces.sheet[-1][0].bands if band.label == "Other"]
+    assert np.diff(other.spans).max() >= 1.99
+    view.undo.click()
+    until(lambda: finished(reviewed) == before)
