@@ -39,12 +39,21 @@ def corrected_saccades(
         return found
     marked_s, not_smooth_s, smooth_s, touched_s = (
         corrected_spans_s(corrections, labels) - latency_s
-        for labels in (["saccade"], NOT_SMOOTH, ["pursuit", "fixation"], [c.label for c in corrections])
+        for labels in (
+            ["saccade"],
+            NOT_SMOOTH,
+            ["pursuit", "fixation"],
+            [c.label for c in corrections],
+        )
     )
     kept = ~during(touched_s, found.spans_s.mean(axis=1))
-    starts_deg, ends_deg = (interpolated(at_s, gaze.time_s, gaze.position_deg).T for at_s in marked_s.T)
+    starts_deg, ends_deg = (
+        interpolated(at_s, gaze.time_s, gaze.position_deg).T for at_s in marked_s.T
+    )
     spans_s = np.vstack([found.spans_s[kept], marked_s])
-    amplitudes_deg = np.append(found.amplitudes_deg[kept], np.linalg.norm(ends_deg - starts_deg, axis=1))
+    amplitudes_deg = np.append(
+        found.amplitudes_deg[kept], np.linalg.norm(ends_deg - starts_deg, axis=1)
+    )
     order = np.argsort(spans_s[:, 0])
     return replace(
         found,

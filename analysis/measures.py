@@ -81,7 +81,9 @@ def measure(recording: Recording) -> Measures:
     grid = None if gaze is None or log is None else resample(gaze, log)
     unfit = {axis: _why_unfit(axis, gaze, log, grid) for axis in range(len(AXES))}
     followed = [axis for axis, why in unfit.items() if why is None]
-    found = gaze and corrected_saccades(_saccades(gaze, grid, followed), gaze, recording.corrections, latency_s)
+    found = None if gaze is None else _saccades(gaze, grid, followed)
+    if gaze and found:
+        found = corrected_saccades(found, gaze, recording.corrections, latency_s)
     axes = {axis: withheld_axis(why.value) for axis, why in unfit.items() if why is not None}
     track = None
     if grid is not None and found is not None:

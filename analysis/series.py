@@ -70,7 +70,9 @@ def running_median(values: Floats, reach: int, valid: Bools | bool = True) -> Fl
 
 def interpolated(at_s: Floats, time_s: Floats, values: Floats) -> Floats:
     """Return ``(axes, n)`` values at other times, linearly, held beyond the ends."""
-    return np.array([np.interp(at_s, time_s, row) for row in values]).reshape(len(values), len(at_s))
+    return np.array([np.interp(at_s, time_s, row) for row in values]).reshape(
+        len(values), len(at_s)
+    )
 
 
 def bridged(time_s: Floats, values: Floats, valid: Bools) -> Floats:

@@ -32,9 +32,17 @@ def labelled_traces(events: Events) -> Sheet:
 
 def main_sequence(table: "pd.DataFrame", rate_hz: float) -> Sheet:
     """Return each saccade's peak velocity against its amplitude, where the rate supports that."""
-    saccades = table[table["label"] == "saccade"].dropna(subset=["amplitude_deg", "peak_velocity_deg_s"])
+    saccades = table[table["label"] == "saccade"].dropna(
+        subset=["amplitude_deg", "peak_velocity_deg_s"]
+    )
     lines = [
-        Line(kind.capitalize() or "Saccade", kind or "gaze", rows["amplitude_deg"].to_numpy(), rows["peak_velocity_deg_s"].to_numpy(), "dots")
+        Line(
+            kind.capitalize() or "Saccade",
+            kind or "gaze",
+            rows["amplitude_deg"].to_numpy(),
+            rows["peak_velocity_deg_s"].to_numpy(),
+            "dots",
+        )
         for kind in ["", *SACCADE_CLASSES]
         if len(rows := saccades[saccades["saccade_class"] == kind])
     ]

@@ -56,7 +56,13 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
 
 def _draw_sheet(part: SubFigure, title: str, sheet: Sheet) -> None:
     part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
-    grid = part.subplots(len(sheet), len(sheet[0]), squeeze=False, sharex=len(sheet[0]) == 1, height_ratios=[0.12 if row[0].is_strip else 1 for row in sheet])
+    grid = part.subplots(
+        len(sheet),
+        len(sheet[0]),
+        squeeze=False,
+        sharex=len(sheet[0]) == 1,
+        height_ratios=[0.12 if row[0].is_strip else 1 for row in sheet],
+    )
     handles: dict[str, Any] = {}
     for axes, chart in zip(grid.flat, (chart for row in sheet for chart in row), strict=True):
         _draw_chart(axes, chart)

@@ -135,7 +135,9 @@ def _add_study_commands(commands: Any) -> None:
     parser = _command(commands, "reanalyse", "analyse:reanalyse", purpose)
     parser.add_argument("study", type=Path, metavar="STUDY")
     _add_analysis(parser)
-    parser = _command(commands, "trials", "trials:trials", "list, exclude or correct a study's trials")
+    parser = _command(
+        commands, "trials", "trials:trials", "list, exclude or correct a study's trials"
+    )
     parser.add_argument("study", type=Path, metavar="STUDY")
     parser.add_argument("--exclude", nargs=2, metavar=("TRIAL", "REASON"))
     parser.add_argument("--include", type=int, metavar="TRIAL", help="undo an exclusion")

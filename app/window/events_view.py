@@ -14,7 +14,16 @@ from pursuitlab.app.charts.events import EVENT_NAMES, labelled_traces, main_sequ
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.event_table import EventTable
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
-from pursuitlab.app.window.widgets import STRETCH, button, choice, column, holder, label, on_key, row
+from pursuitlab.app.window.widgets import (
+    STRETCH,
+    button,
+    choice,
+    column,
+    holder,
+    label,
+    on_key,
+    row,
+)
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.study import Study
@@ -30,7 +39,9 @@ class _Found:
 def _find(recording: Recording, settings: EventSettings) -> _Found:
     events = detect(recording, settings)
     table = events.table()
-    return _Found(labelled_traces(events), table.to_dict("records"), main_sequence(table, recording.rate_hz))
+    return _Found(
+        labelled_traces(events), table.to_dict("records"), main_sequence(table, recording.rate_hz)
+    )
 
 
 class EventsView(QWidget):
@@ -60,7 +71,9 @@ class EventsView(QWidget):
     @property
     def sheet(self) -> Sheet:
         """The charts that are showing, or the traces in place of the table."""
-        return (self.sequence if self._stack.currentWidget() is self.sequence else self.traces).sheet
+        return (
+            self.sequence if self._stack.currentWidget() is self.sequence else self.traces
+        ).sheet
 
     def show_recording(self, recording: Recording, *, anew: bool = False) -> None:
         """Label a recording, unless it is the one that is shown."""
@@ -118,7 +131,9 @@ class EventsView(QWidget):
 
     def _change(self, change: Callable[[Study, int], object]) -> None:
         if (study := self._study) and self._recording and (trial := self._recording.trial):
-            self._workspace.in_background(lambda: change(study, int(trial)), lambda _: self.corrected.emit())
+            self._workspace.in_background(
+                lambda: change(study, int(trial)), lambda _: self.corrected.emit()
+            )
 
     def _ask_for_detector(self) -> None:
         def use(settings: EventSettings) -> None:

@@ -78,7 +78,9 @@ class ReviewTabs(QWidget):
 
     def show_tab(self, name: str) -> None:
         """Show the tab of that name."""
-        self.tabs.setCurrentIndex([self.tabs.tabText(i) for i in range(self.tabs.count())].index(name))
+        self.tabs.setCurrentIndex(
+            [self.tabs.tabText(i) for i in range(self.tabs.count())].index(name)
+        )
 
     def step(self, tabs: int) -> None:
         """Show an earlier or a later tab."""

@@ -20,7 +20,11 @@ def recording_of(gaze_deg, *corrections):
     return Recording("made", TIME_S, eyes, Target(TIME_S, TARGET_DEG), corrections=corrections)
 
 
-@given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 8), st.sampled_from(["saccade", "blink"]))))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 20), st.integers(1, 8), st.sampled_from(["saccade", "blink"]))
+    )
+)
 def test_the_latest_correction_holds_at_every_instant(made):
     painted = np.full(30, "", dtype=object)
     for start, length, label in made:
