@@ -59,6 +59,9 @@ class TrialAnalysis:
             "interrupted": recording.status == "interrupted",
             "excluded": recording.excluded,
             **summary,
+            "task": {"name": recording.task, "condition": "", "recognised": False, "signal": None}
+            | {"measures": {}, "withheld": {}, "rows": []}
+            | {"blocks": 1, "trials": 0, "valid_trials": 0},
             "coupling": describe.coupling_summary(self.coupling),
             "jointly": list(self.jointly),
             "finished": self.finished,
