@@ -63,8 +63,7 @@ class Pool:
             # An earlier job for the same trial would run later, and overwrite this one's result.
             trial = job.source, job.trial
             self._queue = deque(j for j in self._queue if (j.source, j.trial) != trial)
-            if all(worker.job != job for worker in self._workers):
-                self._queue.appendleft(job)
+            self._queue.appendleft(job)
 
     def cancel(self) -> None:
         """Drop the waiting jobs that nobody is watching."""

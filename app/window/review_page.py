@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -18,7 +17,7 @@ from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.result_panel import ResultPanel
 from pursuitlab.app.window.review_tabs import PARAMETERS, ReviewTabs
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm, ask_for_reason
-from pursuitlab.app.window.trial_list import TrialList
+from pursuitlab.app.window.trial_list import Digest, Key, TrialList, digest_of
 from pursuitlab.app.window.widgets import (
     ElidedLabel,
     button,
@@ -35,6 +34,8 @@ from pursuitlab.records.result import Result
 from pursuitlab.records.sources import RecordingFile
 from pursuitlab.records.study import Study
 
+_LIST_PX, _PANEL_PX, _TABLE_PX = 200, 300, 600
+
 
 class ReviewPage(QWidget):
     """Shows the chosen trial, and analyses it first if its result is missing or out of date."""
@@ -46,9 +47,8 @@ class ReviewPage(QWidget):
         self._recording: Recording | None = None
         self._result: Result | None = None
         self._job: Job | None = None
-        self._verdicts: dict[tuple[Path, int], str] = {}
         self._follow_subject = True
-        self.trials = TrialList(lambda i: self._verdicts.get(i.key) or i.entry.verdict)
+        self.trials = TrialList()
         self.tabs = ReviewTabs(workspace, self._other_summaries)
         self.panel = ResultPanel(selectable=True)
         self.headline = ElidedLabel(role="heading")
@@ -58,8 +58,12 @@ class ReviewPage(QWidget):
         self._stack.addWidget(empty)
         self._stack.addWidget(self.tabs)
         centre = card(self._stack)
-        trials = card(self.trials, button("Open files…", choose_files), width=200)
-        body = row(trials, centre, card(scrolled(self.panel), width=300), grow=centre)
+        self.table = button("Table (T)", self._toggle_table)
+        self._left = card(
+            self.trials, row(self.table, button("Open…", choose_files)), width=_LIST_PX
+        )
+        self._right = card(scrolled(self.panel), width=_PANEL_PX)
+        body = row(self._left, centre, self._right, grow=centre)
         top = row(self.headline, *self._make_buttons(), grow=self.headline)
         self.setLayout(column(top, body, grow=body))
         self._connect()
@@ -78,9 +82,11 @@ class ReviewPage(QWidget):
         self.panel.models_changed.connect(self._draw)
         self.tabs.tabs.currentChanged.connect(self._enable_buttons)
         self._workspace.heard.connect(self._hear)
+        self._workspace.study_changed.connect(self.trials.forget)
         self._workspace.study_changed.connect(self._list)
         self._workspace.subject_changed.connect(lambda: setattr(self, "_follow_subject", True))
         keys = {"F": self.refit.click, "X": self.exclude.click, "Ctrl+S": self.save.click}
+        keys |= {"T": self.table.click}
         keys |= {"Up": partial(self.trials.step, -1), "Down": partial(self.trials.step, 1)}
         keys |= {"Left": partial(self.tabs.step, -1), "Right": partial(self.tabs.step, 1)}
         for key, action in keys.items():
@@ -112,6 +118,20 @@ class ReviewPage(QWidget):
             )
             self._follow_subject = False
             self.trials.fill(self._items(), group)
+
+    def _toggle_table(self) -> None:
+        """Let the table take the panel's room, or give it back."""
+        is_wide, items = self._right.isVisible(), self._items()
+        self._right.setVisible(not is_wide)
+        self._left.setFixedWidth(_TABLE_PX if is_wide else _LIST_PX)
+        self.table.setText("List (T)" if is_wide else "Table (T)")
+        self.trials.widen(is_wide=is_wide)
+
+        def digests() -> dict[Key, Digest]:
+            return {i.key: digest_of(found) for i in items if (found := self._shelf.summary(i))}
+
+        if is_wide:
+            self._workspace.in_background(digests, self.trials.learn)
 
     def _choose(self, item: Item | None) -> None:
         self._item, self._recording, self._result, self._job = item, None, None, None
@@ -162,8 +182,7 @@ class ReviewPage(QWidget):
         self._shelf.hear(news)
         key = news.job.source, news.job.trial
         if news.result:
-            self._verdicts[key] = news.result.summary["quality"]["verdict"]
-            self.trials.view.viewport().update()
+            self.trials.learn({key: digest_of(news.result.summary)})
         if self._item is None or key != self._item.key:
             return
         if news.result is None:

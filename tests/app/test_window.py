@@ -138,3 +138,21 @@ def test_a_stretch_is_excluded_on_the_events_tab_and_the_fits_follow(reviewed, u
     assert np.diff(other.spans).max() >= 1.99
     view.undo.click()
     until(lambda: finished(reviewed) == before)
+
+
+def test_the_table_sorts_trials_and_the_keys_follow_its_order(window, until, qtbot, tmp_path):
+    gains = [0.9, 0.5, 0.7]
+    window.files.open_paths(
+        [write_simulated(tmp_path / f"{i}.csv", pursuit_gain=g) for i, g in enumerate(gains)]
+    )
+    trials = window.review.trials
+    until(lambda: len(trials.items) == 3)
+    window.review.analyse_all.click()
+    qtbot.keyClick(window, "t")
+    table = trials.view.model()
+    until(lambda: all(table.index(row, 5).data() for row in range(3)))
+    trials.header.setSortIndicator(5, Qt.SortOrder.DescendingOrder)
+    assert [item.title for item in trials.items] == ["0.csv", "2.csv", "1.csv"]
+    trials.view.selectRow(0)
+    qtbot.keyClick(window, Qt.Key.Key_Down)
+    assert trials.current.title == "2.csv"

@@ -1,0 +1,58 @@
+"""A long session at 1200 Hz while analysis runs: are samples lost, and does memory grow?
+
+xvfb-run -a uv run python benchmarks/endurance.py [MINUTES]
+"""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+
+import numpy as np
+import psutil
+
+from pursuitlab.app.lab import Lab
+from pursuitlab.app.live.plan import plan_session
+from pursuitlab.app.live.setup import Setup
+from pursuitlab.protocols.protocol import Protocol
+from pursuitlab.records.study import Study
+
+RATE_HZ = 1200
+TRIAL_S = 30
+
+
+def memory_mb():
+    """Return each process's own memory; the rings are shared and fill up in the first minutes."""
+    pids = {"application": os.getpid()} | {c.name: c.pid for c in multiprocessing.active_children()}
+    return {name: psutil.Process(pid).memory_full_info().uss / 1e6 for name, pid in pids.items()}
+
+
+def main():
+    trials = round(60 * (float(sys.argv[1]) if sys.argv[1:] else 60) / TRIAL_S)
+    table = {"stimulus": {"duration_s": TRIAL_S}, "repeats": trials}
+    protocol = Protocol(name="long", wait_for_key=False, rest_s=0.0, fixation_s=0.0, trial=[table])
+    with tempfile.TemporaryDirectory() as folder:
+        lab, memory = Lab(Study(folder, writable=True)), {}
+        lab.begin(plan_session("S1", protocol, Setup(tracker_settings={"rate_hz": RATE_HZ})))
+        while not lab.state or lab.state.is_active:
+            time.sleep(0.5)
+            while not lab.news.empty():
+                lab.news.get()
+            if lab.state and lab.state.stimulus_time_s > TRIAL_S / 2 and lab.state.is_in_trial:
+                memory.setdefault(lab.state.step, memory_mb())
+        lab.close()
+        with Study(folder) as study:
+            stamps = [study.stream(entry.id, "gaze")["device_time_s"] for entry in study.trials()]
+            analysed = sum(entry.verdict is not None for entry in study.trials())
+    samples = sum(map(len, stamps))
+    lost = sum(round(np.ptp(stamps_s) * RATE_HZ) + 1 for stamps_s in stamps) - samples
+    print(f"{len(stamps)} trials, {analysed} analysed, {samples} samples, {lost} lost.\n")
+    print("| Memory (MB) | A quarter in | Half way | At the end |\n|---|---|---|---|")
+    for name in memory[trials - 1]:
+        figures = (memory[step][name] for step in (trials // 4, trials // 2, trials - 1))
+        print(f"| {name} | {' | '.join(f'{mb:.0f}' for mb in figures)} |")
+
+
+if __name__ == "__main__":
+    main()
