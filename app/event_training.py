@@ -14,9 +14,10 @@ from pursuitlab.analysis.events.shape import ShapeModel
 from pursuitlab.analysis.events.shape_training import train_shape
 from pursuitlab.analysis.events.training import train_learned
 from pursuitlab.app.simulated_examples import simulated_examples
+from pursuitlab.records.document import Document
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.sources import read_recordings
-from pursuitlab.records.table_text import open_text_table
+from pursuitlab.records.table_header import find_table
 
 SIMULATED_TRIALS = 16
 
@@ -31,7 +32,7 @@ def train(method: str, examples: Sequence[Example], seed: int = 0) -> LearnedMod
 def read_examples(path: Path, column: str, reading: Screen | None = None) -> list[Example]:
     """Return a table's trials with the labels in a column, or nothing if it has no such column."""
     name = column.lower()
-    table = open_text_table(path, lambda names: name in names)
+    table = find_table(Document(path), lambda names: name in names)
     if table is None:
         return []
     recordings = read_recordings(path, reading)

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.result import Result
-from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import open_source, read_recordings
 from pursuitlab.records.study import Study
@@ -21,7 +21,7 @@ class Job:
     source: Path
     trial: int
     settings: AnalysisSettings = field(default_factory=AnalysisSettings)
-    screen: Screen | None = None
+    reading: Reading = field(default_factory=Reading)
     validate: tuple[Path, ...] = ()
     #: Fit the visit's other trials together with this one, instead of judging the fit on them.
     jointly: bool = False
@@ -55,11 +55,11 @@ def run_job(job: Job) -> Iterator[Progress]:
     # Loading the models takes a second, which a process that only hands out jobs never spends.
     from pursuitlab.analysis import analyse, analyse_stepwise
 
-    with open_source(job.source, job.screen) as source:
+    with open_source(job.source, job.reading) as source:
         recording = source.recording(job.trial)
         companions = tuple(source.companions(job.trial))
         others = [source.recording(trial) for trial in companions]
-    validate = validation_trials(job.validate, job.screen)
+    validate = validation_trials(job.validate, job.reading)
     # No choice may see the trials that will validate it.
     unseen = {(Path(r.source).resolve(), r.trial) for r in validate}
     others = [r for r in others if (Path(r.source).resolve(), r.trial) not in unseen]
@@ -73,6 +73,6 @@ def run_job(job: Job) -> Iterator[Progress]:
 
 
 @lru_cache(maxsize=1)
-def validation_trials(paths: tuple[Path, ...], screen: Screen | None) -> list[Recording]:
+def validation_trials(paths: tuple[Path, ...], reading: Reading) -> list[Recording]:
     """Read the trials that many jobs share, once."""
-    return [recording for path in paths for recording in read_recordings(path, screen)]
+    return [recording for path in paths for recording in read_recordings(path, reading)]

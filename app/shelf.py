@@ -77,7 +77,7 @@ class Shelf:
         """Return the job that analyses a trial with the settings that it last had."""
         if isinstance(item.source, Study):
             return stored_job(item.source, item.entry.id)
-        return Job(*item.key, screen=item.source.screen)
+        return Job(*item.key, reading=item.source.reading)
 
     def is_current(self, item: Item) -> bool:
         """Tell whether a trial has a result that analysing again would not change."""

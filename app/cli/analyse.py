@@ -11,7 +11,7 @@ from pursuitlab.app.batch import run_jobs
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.traces import View, traces
 from pursuitlab.app.cli.console import print_json, print_summary, tell
-from pursuitlab.app.cli.options import nested_settings, screen_of
+from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.failures import explain
 from pursuitlab.app.jobs import Job, Progress, validation_trials
 from pursuitlab.records.errors import PursuitLabError
@@ -62,13 +62,13 @@ def _template(arguments: Namespace) -> Job:
 
 
 def _jobs(arguments: Namespace) -> tuple[list[Job], bool]:
-    screen, validate = screen_of(arguments), tuple(arguments.validate)
-    template = replace(_template(arguments), screen=screen, validate=validate)
-    validation_trials(validate, screen)  # A bad file here would fail every job alike.
+    reading, validate = reading_of(arguments), tuple(arguments.validate)
+    template = replace(_template(arguments), reading=reading, validate=validate)
+    validation_trials(validate, reading)  # A bad file here would fail every job alike.
     jobs, unreadable = [], False
     for path in arguments.sources:
         try:
-            with open_source(path, screen) as source:
+            with open_source(path, reading) as source:
                 jobs += [replace(template, source=path, trial=e.id) for e in source.trials()]
                 if not source.trials():
                     tell(f"{path}: this study has no trials yet")
@@ -89,5 +89,5 @@ def _results(jobs: Sequence[Job]) -> Iterator[tuple[Progress, Result]]:
 
 
 def _sheet(job: Job, result: Result) -> tuple[str, Sheet]:
-    with open_source(job.source, job.screen) as source:
+    with open_source(job.source, job.reading) as source:
         return readout.heading(result.summary), traces(View(source.recording(job.trial), result))

@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, TargetSource
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
 
@@ -18,6 +19,34 @@ def nested_settings(arguments: Namespace) -> dict[str, Any]:
             (within if isinstance(within, dict) else {}) | {key: value} if dot else value
         )
     return values
+
+
+def reading_of(arguments: Namespace) -> Reading:
+    """Return what the options of ``parser.add_reading_options`` say."""
+    pairs = [pair or (None, None) for pair in (arguments.screen, arguments.resolution)]
+    geometry = zip(Geometry.model_fields, [*pairs[0], *pairs[1], arguments.distance], strict=True)
+    return Reading(
+        geometry=parse_settings(Geometry, dict(geometry), "geometry"),
+        mapping=arguments.mapping and ColumnMapping.load(arguments.mapping),
+        target=_target_of(arguments),
+    )
+
+
+def _target_of(arguments: Namespace) -> TargetSource | None:
+    values = {
+        "file": arguments.target_file,
+        "position": arguments.target_position or None,
+        "on": arguments.target_on,
+        "off": arguments.target_off,
+        "start_s": arguments.target_start,
+        "rest": arguments.target_rest,
+    }
+    if arguments.stimulus:
+        from pursuitlab.app.shown import packed_stimuli  # Designing imports SciPy.
+
+        values["stimuli"] = packed_stimuli(arguments.stimulus)
+    given = {key: value for key, value in values.items() if value is not None}
+    return parse_settings(TargetSource, given, "the target") if given else None
 
 
 def screen_of(arguments: Namespace) -> Screen | None:

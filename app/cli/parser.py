@@ -107,7 +107,7 @@ def _add_analyse(commands: Any) -> None:
         help="also give each model's error on these trials",
     )
     _add_analysis(parser)
-    _add_geometry(parser)
+    add_reading_options(parser)
     _add_json(parser)
     _add_plot(parser, "the traces, the best fit and its residuals")
 
@@ -167,7 +167,28 @@ def _add_settings(parser: ArgumentParser, purpose: str) -> None:
     )
 
 
-def _add_geometry(parser: ArgumentParser) -> None:
+def add_reading_options(parser: ArgumentParser) -> None:
+    """Add the options that ``options.reading_of`` turns into a ``Reading``."""
+    group = parser.add_argument_group("what a file does not say itself (see docs/formats.md)")
+    _add_geometry(group)
+    add = group.add_argument
+    add("--mapping", type=Path, metavar="FILE", help="which column of a table holds what (TOML)")
+    add("--target-file", type=Path, metavar="FILE", help="a table that holds the target")
+    add("--stimulus", metavar="NAME", help="the preset or protocol that was shown")
+    add(
+        "--target-position",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="messages that give it, as 'TRIAL_VAR t_x {x_px}'; * is any word",
+    )
+    add("--target-on", metavar="PATTERN", help="the message at which the target starts")
+    add("--target-off", metavar="PATTERN", help="the message at which it ends")
+    add("--target-start", type=_decimal, metavar="S", help="after that message or the first sample")
+    add("--target-rest", choices=["unknown", "centre"], help="where it is at other times")
+
+
+def _add_geometry(parser: Any) -> None:
     parser.add_argument("--screen", type=_pair, metavar="WxH", help="in cm, as 53x30")
     parser.add_argument("--resolution", type=_pair, metavar="WxH", help="in pixels, as 1920x1080")
     parser.add_argument("--distance", type=_decimal, metavar="CM", help="from eyes to screen")

@@ -11,10 +11,11 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from shared_data import DATA, needs_data
 
-from pursuitlab.records import table_text
-from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records import document
+from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
+from pursuitlab.records.formats import rows
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.table import GeometryNeededError, read_table, write_table
+from pursuitlab.records.table import read_table, write_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 HEADER = "time_s,target_x_deg,gaze_x_deg\n"
@@ -92,7 +93,7 @@ FAULTS = {
     "pixels as degrees": (CLEAN + "12,1,960\n", "line 5: gaze_x_deg is 960, outside ±90"),
     "open quote": (with_notes('"a', "", ""), "line 2: a quotation mark"),
     "two stray quotes": (with_notes('"a', 'b"', ""), "line 2: a quotation mark"),
-    "endless row": (CLEAN + "1" * 3_000_000 + "\n", "longer than 1 MB"),
+    "endless row": (CLEAN + "1" * 5_000_000 + "\n", "longer than 2 MB"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-10], "damaged or cut short"),
 }
 
@@ -114,11 +115,13 @@ def test_a_missing_file_is_named(tmp_path):
         ("MAX_BYTES", bytes),
         ("MAX_BYTES", gzip.compress),
         ("MAX_LINES", bytes),
-        ("MAX_LABELS", bytes),
+        ("MAX_TRIALS", bytes),
     ],
 )
 def test_limits_are_enforced(path, monkeypatch, limit, pack):
-    monkeypatch.setattr(table_text, limit, 200 if limit == "MAX_BYTES" else 2)
+    monkeypatch.setattr(
+        rows if limit == "MAX_TRIALS" else document, limit, 200 if limit == "MAX_BYTES" else 2
+    )
     with pytest.raises(PursuitLabError, match="Split the file"):
         read(path, pack(b"trial,time_s,gaze_x_deg\n1,0,0\n2,0,0\n3,0,0\n" + b"\n" * 1000))
 
@@ -132,7 +135,7 @@ def test_pixels_run_from_the_top_left_and_centimetres_from_the_centre(path):
 
 @pytest.mark.parametrize("unit", ["px", "cm"])
 def test_geometry_is_asked_for_and_never_assumed(path, unit):
-    with pytest.raises(GeometryNeededError, match="--screen 53x30 --resolution 1920x1080"):
+    with pytest.raises(GeometryNeededError, match="--distance 60"):
         read(path, f"time_s,gaze_x_{unit}\n0,1\n")
 
 

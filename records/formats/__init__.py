@@ -1,0 +1,1 @@
+"""The formats of recording files: one module each, listed in ``known``."""
