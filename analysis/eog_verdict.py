@@ -46,8 +46,8 @@ def axis_faults(axis: int, figures: AxisFigures, alone: bool) -> Iterator[Fault]
         (
             figures.noise_deg,
             NOISE_LIMITS_DEG,
-            f"is noisy, at {figures.noise_deg:.1f}° a sample, "
-            "so clean the skin, renew the electrodes and ask for a loose jaw.",
+            f"is noisy, at {figures.noise_deg:.1f}° a sample. "
+            "Clean the skin, renew the electrodes and ask for a loose jaw.",
         ),
         (
             figures.scale_error,
