@@ -1,4 +1,4 @@
-"""A long session at 1200 Hz while analysis runs: are samples lost, and does memory grow?
+"""A long session at 1200 Hz while analysis runs, to find lost samples and growing memory.
 
 xvfb-run -a uv run python benchmarks/endurance.py [MINUTES]
 """

@@ -24,7 +24,7 @@ _SETTLE_MS = 500
 
 def show_window(lab: Lab, source: Path | None) -> None:
     """Show the window on a study, a file or the last study, until it is closed."""
-    with _window(lab) as window:
+    with open_window(lab) as window:
         workspace = window.workspace
         if source and not source.is_file():
             workspace.open_study(source)
@@ -37,7 +37,7 @@ def show_window(lab: Lab, source: Path | None) -> None:
 
 def show_unattended(attendant: Attendant, plan: Plan, picture: Path) -> None:
     """Run a plan in the window, and save a picture of that at the end."""
-    with _window(attendant.lab) as window:
+    with open_window(attendant.lab) as window:
 
         def look() -> None:
             if attendant.is_finished():
@@ -55,7 +55,8 @@ def show_unattended(attendant: Attendant, plan: Plan, picture: Path) -> None:
 
 
 @contextmanager
-def _window(lab: Lab) -> Iterator[MainWindow]:
+def open_window(lab: Lab) -> Iterator[MainWindow]:
+    """Start Qt and show the window, without running its events."""
     application = QApplication(["pursuitlab"])
     apply_theme(application)
     workspace = Workspace(lab, Preferences.load())

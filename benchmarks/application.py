@@ -1,0 +1,188 @@
+"""Times what a user waits for, and counts late frames beside a bare PsychoPy loop.
+
+xvfb-run -a -s "-screen 0 1366x768x24" uv run python benchmarks/application.py
+"""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+COMMAND = Path(sys.executable).with_name("pursuitlab")
+TRIALS = 10_000
+now_s = time.perf_counter
+
+
+def command_s(*words, runs=3):
+    times_s = []
+    for _ in range(runs):
+        start_s = now_s()
+        subprocess.run([COMMAND, *map(str, words)], capture_output=True, check=True)
+        times_s.append(now_s() - start_s)
+    return min(times_s)
+
+
+def until_recording_s(folder):
+    words = ["run", "quick", "--study", folder, "--subject", "S1", "--tracker", "simulated"]
+    start_s = now_s()
+    with subprocess.Popen(
+        [COMMAND, *words], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL
+    ) as run:
+        waited_s = next(now_s() - start_s for line in run.stderr if line.startswith(b"Recording"))
+        run.communicate()
+    return waited_s
+
+
+def in_new_process(work, *arguments):
+    with multiprocessing.get_context("spawn").Manager() as keeper:
+        figures = keeper.dict(started_s=now_s())
+        process = multiprocessing.get_context("spawn").Process(
+            target=work, args=(figures, *arguments)
+        )
+        process.start()
+        process.join()
+        return dict(figures)
+
+
+@contextmanager
+def window_on(folder):
+    from pursuitlab.app.lab import Lab
+    from pursuitlab.app.window.launch import open_window
+
+    lab = Lab()
+    with open_window(lab) as window:
+        window.workspace.open_study(folder)
+        yield window
+    lab.close()
+
+
+def run_events(until):
+    """Run Qt's events until a condition holds; return the longest that they were held up."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    loop, timer, times_s = (
+        QEventLoop(),
+        QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
+        [now_s()],
+    )
+    timer.timeout.connect(lambda: (times_s.append(now_s()), until() and loop.quit()))
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return max(later - earlier for earlier, later in zip(times_s, times_s[1:], strict=False))
+
+
+def late_share(study, trials):
+    recordings = [study.recording(trial) for trial in trials]
+    return sum(r.late_frames for r in recordings) / sum(len(r.target.time_s) for r in recordings)
+
+
+def session_in_window(figures, folder):
+    with window_on(folder) as window:
+        run_events(window.windowHandle().isExposed)
+        window.repaint()
+        figures["usable_s"] = now_s() - figures["started_s"]
+        workspace, review = window.workspace, window.review
+        window.subject.demo.click()
+        run_events(lambda: workspace.state and workspace.state.is_in_trial)
+        figures["stall_s"] = run_events(lambda: not workspace.state.is_active)
+        run_events(lambda: not workspace.lab.unfinished_jobs)
+        figures["late"] = late_share(workspace.study, (1, 2))
+        workspace.lab.command("stop")
+        window.go_to("Review")
+        steps_s = []
+        for trial in "21212121":
+            start_s = now_s()
+            review.trials.step(1 if trial == "2" else -1)
+            run_events(lambda trial=trial: (review.panel.summary or {}).get("trial") == trial)
+            window.repaint()
+            steps_s.append(now_s() - start_s)
+            run_events(lambda start_s=start_s: now_s() > start_s + 0.4)
+        figures["step_s"] = sorted(steps_s[1:])[3]
+
+
+def large_study(figures, small, folder):
+    from pursuitlab.records.entries import TrialStart
+    from pursuitlab.records.study import Study
+
+    with Study(small) as study:
+        result, [run] = study.result(1), study.runs("S1")
+    # The curves are never read to list trials, and would take several gigabytes.
+    result = type(result)(result.summary, {})
+    with Study(folder, writable=True) as study:
+        for subject in range(TRIALS // 20):
+            number = study.start_run(study.start_visit(f"S{subject}"), run.protocol, run.setup, 0)
+            for step in range(20):
+                trial = study.start_trial(TrialStart(number, step, "simulated", "path", "a", 0, {}))
+                study.save_result(trial, result, [])
+    with window_on(small) as window:
+        run_events(window.windowHandle().isExposed)
+        window.go_to("Review")
+        start_s = now_s()
+        window.workspace.open_study(folder)
+        run_events(lambda: len(window.review.trials.items) == TRIALS)
+        window.repaint()
+        figures["open_s"] = now_s() - start_s
+
+
+def bare_psychopy(figures):
+    """Draw the same circle in the same window at the same pace, with nothing else running."""
+    import numpy as np
+    from psychopy import visual
+
+    window = visual.Window((640, 640), units="norm", color="black", checkTiming=False)
+    circle, flips_s = visual.GratingStim(window, tex=None, mask="raisedCos", size=0.04), [now_s()]
+    for _ in range(52 * 60):
+        circle.pos = np.sin([flips_s[-1], 2 * flips_s[-1]]) * 0.9
+        circle.draw()
+        time.sleep(1 / 60 - now_s() % (1 / 60))
+        window.flip()
+        flips_s.append(now_s())
+    figures["late"] = float(np.mean(np.diff(flips_s[60:]) > 1.5 / 60))
+
+
+def main():
+    from pursuitlab.analysis import warm_up
+    from pursuitlab.records.study import Study
+    from pursuitlab.records.table import write_table
+
+    warm_up()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["XDG_CONFIG_HOME"] = name
+        recording_s = until_recording_s(folder / "run")
+        with Study(folder / "run") as study:
+            late, trial = late_share(study, (1, 2)), study.recording(2)
+        target_deg = trial.target.at(trial.time_s)
+        write_table(folder / "a.csv", trial.time_s, target_deg=target_deg, eyes_deg=trial.eyes_deg)
+        shown = in_new_process(session_in_window, folder / "window")
+        rows = [
+            ("`--help`", command_s("--help"), 0.3),
+            ("The window is usable", shown["usable_s"], 2),
+            ("`run quick` is recording", recording_s, 10),
+            ("`analyse` one file, cold", command_s("analyse", folder / "a.csv"), 3),
+            ("Step to the next trial", shown["step_s"], 0.1),
+            (
+                f"Open a study of {TRIALS} trials",
+                in_new_process(large_study, folder / "run", folder / "large")["open_s"],
+                1,
+            ),
+            ("Longest stall of the window in a session", shown["stall_s"], 0.05),
+        ]
+    print("| Wait | Measured (s) | Budget (s) |\n|---|---|---|")
+    print(
+        *(f"| {what} | {taken_s:.3f} | {budget_s:g} |" for what, taken_s, budget_s in rows),
+        sep="\n",
+    )
+    print("\n| Late frames in 52 s | Share |\n|---|---|")
+    print(f"| A bare PsychoPy loop | {in_new_process(bare_psychopy)['late']:.2%} |")
+    print(f"| A session without the window | {late:.2%} |")
+    print(f"| A session with the live plots | {shown['late']:.2%} |")
+
+
+if __name__ == "__main__":
+    main()
