@@ -68,6 +68,7 @@ class SimulatedDriver(Driver[EyeSettings]):
         if len(frames):
             drawn = Target(frames["time_s"] - self._start_s, np.array(frames["target_deg"], float))
             self._eye.sight.add(drawn)
+            self._eye.sight.instruct(drawn.time_s, frames["task"])
             self._last_frame_s = drawn.time_s[-1]
         if elapsed_s - self._last_frame_s > PATIENCE_S:
             self._eye.sight.hold(elapsed_s - REPORTING_S)

@@ -38,6 +38,16 @@ class StimulusSettings(Settings):
     # The default leaves room in the thesis's field for a circle of up to 2 degrees.
     max_reach_deg: float = Field(default=13.0, ge=1, le=45, title="Farthest from centre (deg)")
 
+    @property
+    def label(self) -> str:
+        """The path in a few words."""
+        smooth = f"Smooth path up to {self.cutoff_hz:g} Hz"
+        kind = smooth if self.method == "spectrum" else "Bouncing path"
+        for name, preset in PRESETS.items():
+            if self == preset:
+                return f"{kind} ({name})"
+        return f"{kind} ({self.duration_s:g} s, seed {self.seed})"
+
     @model_validator(mode="after")
     def _require_enough_cycles(self) -> "StimulusSettings":
         too_few = harmonic_count(self.duration_s, self.cutoff_hz) < MIN_HARMONICS
@@ -73,10 +83,9 @@ def _spectrum(settings: StimulusSettings, reach_deg: float) -> Stimulus:
     path = flat_spectrum_path(
         duration_s, cutoff_hz, ratio, settings.seed, reach_deg, settings.max_speed_deg_s
     )
-    label = _label(settings, f"Smooth path up to {cutoff_hz:g} Hz")
     identity = fingerprint(duration_s, path.coefficients_deg.view(np.float64))
     description = _description(settings, path.reach_deg)
-    return Stimulus(duration_s, label, description, identity, path, cutoff_hz)
+    return Stimulus(duration_s, settings.label, description, identity, path, cutoff_hz)
 
 
 def _bouncing(settings: StimulusSettings, reach_deg: float) -> Stimulus:
@@ -85,14 +94,7 @@ def _bouncing(settings: StimulusSettings, reach_deg: float) -> Stimulus:
     shown_deg = path(np.linspace(0, duration_s, round(duration_s * RATE_HZ), dtype=float))
     description = _description(settings, float(np.abs(shown_deg).max()))
     identity = fingerprint(duration_s, shown_deg)
-    return Stimulus(duration_s, _label(settings, "Bouncing path"), description, identity, path)
-
-
-def _label(settings: StimulusSettings, kind: str) -> str:
-    for name, preset in PRESETS.items():
-        if settings == preset:
-            return f"{kind} ({name})"
-    return f"{kind} ({settings.duration_s:g} s, seed {settings.seed})"
+    return Stimulus(duration_s, settings.label, description, identity, path)
 
 
 def _description(settings: StimulusSettings, reach_deg: float) -> dict[str, object]:

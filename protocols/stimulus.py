@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Target
+from pursuitlab.records.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,21 @@ class Stimulus:
     path: Callable[[Floats], Floats]
     #: The frequency above which the path is meant to have no power, if there is one.
     cutoff_hz: float | None = None
+    #: ``None`` for a replayed file that does not say.
+    task: Task | None = "pursuit"
+    #: How far to the side and up a path goes that is not kept to the protocol's field.
+    reach_deg: tuple[float, float] = (0.0, 0.0)
+    #: What was given up to fit the screen, in words for the operator.
+    reduction: str | None = None
 
     def position_deg(self, time_s: Floats) -> Floats:
         """Return ``(n, 2)`` positions, held at the start before time 0 and at the end after it."""
         return self.path(np.minimum(np.maximum(time_s, 0.0), self.duration_s))
+
+    def frames(self, refresh_hz: float = 60.0) -> Target:
+        """Return what a screen would draw that is never late."""
+        time_s = np.arange(np.ceil(self.duration_s * refresh_hz) + 1) / refresh_hz
+        return Target(time_s, self.position_deg(time_s))
 
 
 def recorded_stimulus(target: Target, start_s: float, duration_s: float, label: str) -> Stimulus:
@@ -45,7 +57,7 @@ def recorded_stimulus(target: Target, start_s: float, duration_s: float, label: 
     )
     identity = fingerprint(shown.time_s, shown.position_deg)
     description = {"method": "recorded", "duration_s": float(duration_s)}
-    return Stimulus(float(duration_s), label, description, identity, shown.at)
+    return Stimulus(float(duration_s), label, description, identity, shown.at, task=None)
 
 
 def fingerprint(*numbers: ArrayLike) -> str:

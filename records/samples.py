@@ -1,8 +1,11 @@
 """The rows that flow through the rings and into the study."""
 
+from typing import get_args
+
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Records
+from pursuitlab.records.task import Task
 
 #: One tracker sample. A device fills ``left_deg`` and ``right_deg`` or, if it does not tell the
 #: eyes apart, ``gaze_deg``. Whatever it lost or lacks is NaN. An eye's position runs right, up
@@ -28,7 +31,8 @@ GAZE = np.dtype(
 #: One flip of the subject's screen. ``target_deg`` is NaN while no target is drawn. While a
 #: trial's target is shown, ``trial`` is its id in the study and ``step`` its place in the
 #: protocol, from 0; otherwise both are -1. ``stimulus_time_s`` is the instant of the stimulus
-#: that was drawn, negative during the fixation before it.
+#: that was drawn, negative during the fixation before it. ``task`` is the ``task_code`` of what
+#: the person was asked to do, also in practice.
 FRAME = np.dtype(
     [
         ("time_s", "<f8"),
@@ -38,10 +42,16 @@ FRAME = np.dtype(
         ("trial", "<i4"),
         ("step", "<i4"),
         ("late", "?"),
+        ("task", "i1"),
     ]
 )
 
 EYES = ("gaze", "left", "right")
+
+
+def task_code(task: Task | None) -> int:
+    """Return a task's number in ``FRAME``, or -1 for none."""
+    return -1 if task is None else get_args(Task).index(task)
 
 
 def blank(dtype: np.dtype[np.void], count: int) -> Records:

@@ -24,6 +24,16 @@ class EyeParameters:
     pupil_mm: float
     noise_deg: float
     offset_deg: float
+    sine_lag_s: float
+    sine_asymmetry: float
+    ramp_acceleration_deg_s2: float
+    anti_latency_s: float
+    anti_error_share: float
+    anti_corrected_share: float
+    anti_correction_s: float
+    fixation_drift_deg_s: float
+    jerks_per_min: float
+    gaze_leak_per_s: float
     resonance_hz: float | None = None
     damping: float = 0.5
     saturation_deg_s: float | None = None
@@ -46,6 +56,16 @@ PROFILES = {
         pupil_mm=5.0,
         noise_deg=0.05,
         offset_deg=0.25,
+        sine_lag_s=0.02,
+        sine_asymmetry=0.02,
+        ramp_acceleration_deg_s2=120.0,
+        anti_latency_s=0.27,
+        anti_error_share=0.2,
+        anti_corrected_share=0.95,
+        anti_correction_s=0.12,
+        fixation_drift_deg_s=0.1,
+        jerks_per_min=4.0,
+        gaze_leak_per_s=0.01,
     ),
     "older": EyeParameters(
         pursuit_gain=0.8,
@@ -60,6 +80,16 @@ PROFILES = {
         pupil_mm=3.8,
         noise_deg=0.07,
         offset_deg=0.35,
+        sine_lag_s=0.03,
+        sine_asymmetry=0.04,
+        ramp_acceleration_deg_s2=90.0,
+        anti_latency_s=0.32,
+        anti_error_share=0.3,
+        anti_corrected_share=0.9,
+        anti_correction_s=0.15,
+        fixation_drift_deg_s=0.15,
+        jerks_per_min=10.0,
+        gaze_leak_per_s=0.02,
     ),
     "parkinsonian": EyeParameters(
         pursuit_gain=0.65,
@@ -74,6 +104,16 @@ PROFILES = {
         pupil_mm=3.8,
         noise_deg=0.07,
         offset_deg=0.35,
+        sine_lag_s=0.05,
+        sine_asymmetry=0.08,
+        ramp_acceleration_deg_s2=60.0,
+        anti_latency_s=0.38,
+        anti_error_share=0.45,
+        anti_corrected_share=0.8,
+        anti_correction_s=0.2,
+        fixation_drift_deg_s=0.25,
+        jerks_per_min=24.0,
+        gaze_leak_per_s=0.04,
     ),
 }
 
@@ -109,6 +149,36 @@ class EyeSettings(Settings):
     pupil_mm: float | None = Field(default=None, ge=2, le=9, title="Pupil diameter (mm)")
     noise_deg: float | None = Field(default=None, ge=0, le=5, title="Tracker noise (deg)")
     offset_deg: float | None = Field(default=None, ge=0, le=10, title="Calibration error (deg)")
+
+    # Each of these acts in its own task only.
+    sine_lag_s: float | None = Field(default=None, ge=0, le=0.5, title="Lag behind a sinusoid (s)")
+    sine_asymmetry: float | None = Field(
+        default=None, ge=-1, le=1, title="Share of gain added right or up on a sinusoid"
+    )
+    ramp_acceleration_deg_s2: float | None = Field(
+        default=None, ge=10, le=5000, title="Acceleration on a step-ramp (deg/s²)"
+    )
+    anti_latency_s: float | None = Field(
+        default=None, ge=0.12, le=0.7, title="Latency of a correct anti-saccade (s)"
+    )
+    anti_error_share: float | None = Field(
+        default=None, ge=0, le=1, title="Share of anti-saccades that go wrong"
+    )
+    anti_corrected_share: float | None = Field(
+        default=None, ge=0, le=1, title="Share of those that are corrected"
+    )
+    anti_correction_s: float | None = Field(
+        default=None, ge=0.02, le=0.5, title="Pause before a correction (s)"
+    )
+    fixation_drift_deg_s: float | None = Field(
+        default=None, ge=0, le=10, title="Drift in fixation (deg/s)"
+    )
+    jerks_per_min: float | None = Field(
+        default=None, ge=0, le=100, title="Square-wave jerks per minute"
+    )
+    gaze_leak_per_s: float | None = Field(
+        default=None, ge=0, le=1, title="Drift to the centre per degree held (1/s)"
+    )
 
     resonance_hz: float | None = Field(
         default=None, ge=0.2, le=20, title="Natural frequency of a second-order lag (Hz)"

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from pursuitlab.records.arrays import Bools, Floats
+from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Target
+from pursuitlab.records.samples import task_code
+from pursuitlab.records.task import Task
 
 #: Movement within one frame, beyond that of the frames either side, that is seen as a jump.
 JUMP_DEG = 0.75
@@ -11,6 +13,8 @@ JUMP_DEG = 0.75
 LONGEST_JUMP_S = 0.1
 #: Further back than the longest latency looks.
 MEMORY_S = 2.0
+#: What the target does in this last stretch before a saccade cannot change the saccade.
+DEAD_TIME_S = 0.1
 
 
 class Sight:
@@ -26,6 +30,9 @@ class Sight:
         self.glide = Target(time_s[:2], np.zeros((2, 2)))
         #: The time of the last frame before each jump, and of the first after it.
         self.jumps_s: Floats = np.empty((0, 2))
+        #: The code of each task that was set, and from when it holds.
+        self._tasks: Ints = np.array([task_code(None)])
+        self._tasks_from_s: Floats = np.array([-np.inf])
 
     @property
     def known_until_s(self) -> float:
@@ -47,6 +54,23 @@ class Sight:
         jumps_s = np.column_stack([time_s[1:-2][jumped], settled_s[jumped]])
         self.jumps_s = np.concatenate([self.jumps_s, jumps_s])
 
+    def instruct(self, time_s: Floats, tasks: Ints) -> None:
+        """Take in the task code of each frame. A new task acts one dead time later."""
+        changed = np.diff(tasks, prepend=self._tasks[-1]) != 0
+        self._tasks = np.append(self._tasks, tasks[changed])
+        self._tasks_from_s = np.append(self._tasks_from_s, time_s[changed] + DEAD_TIME_S)
+
+    def remembers(self, task: Task) -> bool:
+        """Tell whether a task holds at any time that can still move the eye."""
+        return task_code(task) in self._tasks
+
+    def doing(self, task: Task, time_s: Floats) -> Bools:
+        """Tell for each time whether that task holds."""
+        if not self.remembers(task):
+            return np.zeros(len(time_s), bool)
+        latest = np.searchsorted(self._tasks_from_s, time_s, side="right") - 1
+        return np.asarray(self._tasks[latest] == task_code(task))
+
     def hold(self, until_s: float) -> None:
         """Take it that the last frame stayed on the screen until then."""
         time_s = np.array([until_s, until_s + 1e-6])
@@ -58,6 +82,8 @@ class Sight:
         self.drawn = Target(self.drawn.time_s[first:], self.drawn.position_deg[first:])
         self.glide = Target(self.glide.time_s[first:], self.glide.position_deg[first:])
         self.jumps_s = self.jumps_s[self.jumps_s[:, 1] > now_s - MEMORY_S]
+        current = int(np.searchsorted(self._tasks_from_s, now_s - DEAD_TIME_S)) - 1
+        self._tasks, self._tasks_from_s = self._tasks[current:], self._tasks_from_s[current:]
 
 
 def _joined(path: Target, time_s: Floats, position_deg: Floats) -> Target:

@@ -13,6 +13,8 @@ from pursuitlab.drivers.eye.stream import Eye, Stretch
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
+from pursuitlab.records.samples import task_code
+from pursuitlab.records.task import Task
 
 LONGEST_TRIAL_S = 2 * 3600.0
 
@@ -29,6 +31,8 @@ class Truth:
     blinks: tuple[Blink, ...]
     #: The calibration error of the ``left`` and the ``right`` eye.
     offsets_deg: Mapping[str, Floats]
+    #: The steady drift in a fixation block.
+    fixation_drift_deg_s: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +43,13 @@ class Simulation:
     truth: Truth
 
 
-def simulate(target: Target, settings: EyeSettings) -> Simulation:
-    """Record the simulated eye from the target's first frame to its last."""
+def simulate(target: Target, settings: EyeSettings, task: Task | None = None) -> Simulation:
+    """Record the simulated eye from the target's first frame to its last, doing a task."""
     _check(target)
     start_s, duration_s = float(target.time_s[0]), float(np.ptp(target.time_s))
     eye = Eye(settings, target.position_deg[0])
     eye.sight.add(Target(target.time_s - start_s, target.position_deg))
+    eye.sight.instruct(np.array([-1.0]), np.array([task_code(task)]))
     eye.sight.hold(duration_s + 1)
     stretches = list(eye.advance(duration_s))
     samples = np.concatenate([stretch.samples for stretch in stretches])
@@ -54,6 +59,7 @@ def simulate(target: Target, settings: EyeSettings) -> Simulation:
         eyes_deg={side: np.array(samples[f"{side}_deg"], float) for side in SIDES},
         target=target,
         pupils_mm={side: np.array(samples[f"{side}_pupil_mm"], float) for side in SIDES},
+        task=task,
         origin="simulated",
         latency_s=0.0,
     )
@@ -83,4 +89,5 @@ def _truth(eye: Eye, stretches: list[Stretch], start_s: float) -> Truth:
         tuple(replace(saccade, onset_s=start_s + saccade.onset_s) for saccade in saccades),
         tuple(replace(blink, onset_s=start_s + blink.onset_s) for blink in blinks),
         eye.camera.offsets_deg,
+        eye.pursuit.drift_deg_s,
     )

@@ -9,9 +9,9 @@ import numpy as np
 from pursuitlab.drivers.eye.blinks import Blink, Lids
 from pursuitlab.drivers.eye.camera import Camera
 from pursuitlab.drivers.eye.pursuit import TICK_S, Pursuit
-from pursuitlab.drivers.eye.saccades import DEAD_TIME_S, Saccade, Saccades
+from pursuitlab.drivers.eye.saccades import Saccade, Saccades
 from pursuitlab.drivers.eye.settings import EyeSettings
-from pursuitlab.drivers.eye.sight import Sight
+from pursuitlab.drivers.eye.sight import DEAD_TIME_S, Sight
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.recording import Target
 
@@ -39,11 +39,11 @@ class Eye:
         self.parameters = settings.parameters
         self._rate_hz = settings.rate_hz
         # With a generator each, no part's draws depend on how often another part draws.
-        pursuit, saccades, lids, camera = np.random.default_rng(settings.seed).spawn(4)
+        pursuit, saccades, lids, camera, lapses = np.random.default_rng(settings.seed).spawn(5)
         self.sight = Sight(-TICK_S, target_deg)
         self.camera = Camera(self.parameters, camera)
-        self._pursuit = Pursuit(self.parameters, pursuit)
-        self._saccades = Saccades(self.parameters, saccades)
+        self.pursuit = Pursuit(self.parameters, pursuit)
+        self._saccades = Saccades(self.parameters, saccades, lapses)
         self._lids = Lids(self.parameters.blinks_per_min, lids)
         self._samples_made = 0
         self._tick = 0
@@ -53,6 +53,8 @@ class Eye:
     def advance(self, until_s: float) -> Iterator[Stretch]:
         """Yield the samples up to ``until_s``, or as far as the frames seen so far decide them."""
         quickest_s = min(self.parameters.pursuit_latency_s, DEAD_TIME_S)
+        if self.sight.remembers("sine"):
+            quickest_s = min(quickest_s, self.parameters.sine_lag_s)
         until_s = min(until_s, self.sight.known_until_s + quickest_s - 2 * TICK_S)
         due = math.floor(until_s * self._rate_hz + _ROUNDING) + 1
         while self._samples_made < due:
@@ -68,7 +70,7 @@ class Eye:
         ticks_s = np.arange(self._tick - 1, last_tick + 1) * TICK_S
         smooth_deg, saccades = self._smooth_deg, []
         if last_tick > self._tick:
-            steps_deg = self._pursuit.velocity_deg_s(self.sight, ticks_s[1:]) * TICK_S
+            steps_deg = self.pursuit.velocity_deg_s(self.sight, ticks_s[1:]) * TICK_S
             smooth_deg = np.concatenate([smooth_deg, smooth_deg[-1] + np.cumsum(steps_deg, axis=0)])
             saccades = self._saccades.advance(self.sight, ticks_s[2:], smooth_deg[2:])
         self._tick, self._smooth_deg = last_tick, smooth_deg[-2:]
