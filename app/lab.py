@@ -106,7 +106,7 @@ class Lab:
         self.post(lambda: self.pool.submit(*jobs))
 
     def use_study(self, study: Study) -> None:
-        """Close the open study and take over another. No session may be active."""
+        """Drop the last session and all jobs, and take over a study. No session may be active."""
         self.post(lambda: self._use(study))
 
     def close(self) -> str | None:
@@ -156,7 +156,7 @@ class Lab:
         self.state, self._to_judge_again = None, []
         self.pool.cancel()
         previous, self.study = self.study, study
-        if previous:
+        if previous and previous is not study:
             previous.close()
 
     def _on_saved(self, trial: int, step: int) -> None:

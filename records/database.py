@@ -53,11 +53,26 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """Give a connection whose changes all reach the disk, or none."""
-        with self._plain_errors(), self._connection() as connection:
-            connection.execute("BEGIN IMMEDIATE")
+    def writing(self, *, as_reader: bool = False) -> Iterator[sqlite3.Connection]:
+        """Give a connection whose changes all reach the disk, or none.
+
+        ``as_reader`` allows it to an instance that only reads, for a line in a log.
+        """
+        with self._plain_errors(), ExitStack() as stack:
+            connection = self._connection()
+            if as_reader and not self._writable:
+                connection.execute("PRAGMA query_only = FALSE")
+                stack.callback(connection.execute, "PRAGMA query_only = TRUE")
+            stack.enter_context(connection).execute("BEGIN IMMEDIATE")
             yield connection
+
+    def rewrite(self) -> None:
+        """Build the file anew and empty its log, so that neither holds a deleted row's bytes."""
+        with self._plain_errors():
+            connection = self._connection()
+            connection.execute("VACUUM")
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StorageError(f"{self.folder}: {_CAUSES['locked']}")
 
     def close(self) -> None:
         """Close every connection and let another instance in."""

@@ -9,9 +9,12 @@ CREATE TABLE subjects (
 );
 
 CREATE TABLE visits (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
-    started_at TEXT NOT NULL
+    started_at TEXT NOT NULL,
+    notes TEXT NOT NULL DEFAULT '{}',
+    -- Names the visit's rescued files, which are written when the study cannot log them.
+    token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8))))
 );
 CREATE INDEX visits_of_subject ON visits (subject);
 
@@ -58,6 +61,7 @@ CREATE TABLE trials (
     facts TEXT
 );
 CREATE INDEX trials_of_run ON trials (run);
+CREATE INDEX trials_of_calibration ON trials (calibration);
 
 CREATE TABLE layouts (
     id INTEGER PRIMARY KEY,
@@ -106,3 +110,20 @@ CREATE TABLE results (
     summary TEXT NOT NULL,
     curves BLOB NOT NULL
 );
+
+-- The backups, exports, reports and norms made from this study, and whose data each holds.
+CREATE TABLE copies (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    path TEXT NOT NULL,
+    made_at TEXT NOT NULL
+);
+
+CREATE TABLE copied_subjects (
+    subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+    copy INTEGER NOT NULL REFERENCES copies,
+    PRIMARY KEY (subject, copy)
+) WITHOUT ROWID;
+
+-- Has a row from a subject's deletion until the file is rewritten without their bytes.
+CREATE TABLE unfinished_erasures (id INTEGER PRIMARY KEY);

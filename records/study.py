@@ -7,11 +7,12 @@ from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
+from pursuitlab.records.study_erasure import StudyErasure
 from pursuitlab.records.study_results import StudyResults
 from pursuitlab.records.study_sessions import StudySessions
 
 
-class Study(StudySessions, StudyResults):
+class Study(StudySessions, StudyResults, StudyErasure):
     """An open study. One instance at a time may write it, while any number read."""
 
     def stream(self, trial: int, name: str) -> Records:

@@ -13,17 +13,21 @@ from pursuitlab.records.entries import TrialStart
 from pursuitlab.records.streams import append_batch
 from pursuitlab.records.study_index import TRIALS, StudyIndex, timestamp
 from pursuitlab.records.version import VERSION
+from pursuitlab.records.visit import VisitNotes
 
 #: Ten minutes at 1200 Hz take 35 MB.
 MIN_FREE_BYTES = 50_000_000
 
 
-def add_visit(connection: sqlite3.Connection, code: str, started_at: str) -> int:
+def add_visit(
+    connection: sqlite3.Connection, code: str, started_at: str, notes: VisitNotes | None = None
+) -> int:
     """Add a visit, and its subject if the code is new."""
     connection.execute("INSERT OR IGNORE INTO subjects (code) VALUES (?)", [code])
     added = connection.execute(
-        "INSERT INTO visits (subject, started_at) SELECT id, ? FROM subjects WHERE code = ?",
-        [started_at, code],
+        """INSERT INTO visits (subject, started_at, notes)
+           SELECT id, ?, ? FROM subjects WHERE code = ?""",
+        [started_at, (notes or VisitNotes()).model_dump_json(), code],
     )
     return added.lastrowid or 0
 
@@ -40,10 +44,10 @@ class StudySessions(StudyIndex):
                 f"recording needs {MIN_FREE_BYTES // 10**6} MB)"
             )
 
-    def start_visit(self, code: str) -> int:
+    def start_visit(self, code: str, notes: VisitNotes | None = None) -> int:
         """Begin a visit, adding its subject if the code is new."""
         with self._database.writing() as connection:
-            return add_visit(connection, code, timestamp())
+            return add_visit(connection, code, timestamp(), notes)
 
     def start_run(
         self, visit: int, protocol: Mapping[str, Any], setup: Mapping[str, Any], steps: int

@@ -23,6 +23,7 @@ def parse(words: Sequence[str]) -> Namespace:
     for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
         add(commands)
     _add_emulate(commands)
+    _add_visit_commands(commands)
     _add_events(commands)
     if words and (words[0] in commands.choices or words[0].startswith("-")):
         return parser.parse_args(words)
@@ -62,6 +63,8 @@ def _add_run(commands: Any) -> None:
         parser.add_argument(f"--{part}-latency", type=_decimal, metavar="MS", help="if known")
     parser.add_argument("--corner-patch", action="store_true", help="for a photodiode")
     parser.add_argument("--resume", action="store_true", help="finish the subject's last run")
+    parser.add_argument("--same-visit", action="store_true", help="join the subject's last visit")
+    _add_notes(parser)
     parser.add_argument("--picture", type=Path, metavar="FILE", help="show the window and save it")
     _add_json(parser)
 
@@ -149,6 +152,37 @@ def _add_study_commands(commands: Any) -> None:
     )
     parser.add_argument("--undo", type=int, metavar="TRIAL", help="undo its latest correction")
     _add_json(parser)
+
+
+def _add_visit_commands(commands: Any) -> None:
+    def on_study(name: str, module: str, purpose: str) -> ArgumentParser:
+        parser = _command(commands, name, f"{module}:{name}", purpose)
+        parser.add_argument("study", type=Path, metavar="STUDY")
+        return parser
+
+    parser = on_study("visits", "visits", "list a study's visits and their notes")
+    parser.add_argument("--subject", metavar="CODE")
+    _add_json(parser)
+    parser = on_study("note", "visits", "change a visit's notes; an empty value clears one")
+    parser.add_argument("--visit", type=int, required=True, metavar="N")
+    _add_notes(parser)
+    parser = on_study("move", "visits", "file a visit under another subject")
+    parser.add_argument("--visit", type=int, required=True, metavar="N")
+    parser.add_argument("--to", required=True, metavar="CODE")
+    parser.add_argument("--new", action="store_true", help="add that subject")
+    parser = on_study("erase", "visits", "remove a subject and all their data, for good")
+    parser.add_argument("--subject", required=True, metavar="CODE")
+    parser.add_argument("--yes", action="store_true", help="without it, only say what would go")
+
+
+def _add_notes(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the visit's notes").add_argument
+    add("--medication", metavar="STATE", help="on, off or none")
+    add("--last-dose", dest="last_dose_h", metavar="HOURS", help="the time since, as 1.5 or 90min")
+    add("--dbs", metavar="STATE", help="deep-brain stimulation: on, off or none")
+    add("--glasses", metavar="WHAT", help="none, glasses or 'contact lenses'")
+    add("--updrs", dest="updrs_iii", metavar="SCORE", help="MDS-UPDRS part III, 0 to 132")
+    add("--note", dest="text", metavar="TEXT", help="free text, without names")
 
 
 def _add_analysis(parser: ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from pursuitlab.app.cli.console import print_json, print_summary, table, tell
 from pursuitlab.app.cli.options import nested_settings, screen_of
+from pursuitlab.app.cli.visits import notes_of
 from pursuitlab.app.lab import Lab
 from pursuitlab.app.live.plan import Plan, plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.rig import new_rings
@@ -21,6 +22,7 @@ from pursuitlab.app.live.setup import (
 )
 from pursuitlab.app.readout import number
 from pursuitlab.app.unattended import Attendant, run_unattended
+from pursuitlab.app.visiting import open_visit
 from pursuitlab.drivers.check import NothingUsableError, listen
 from pursuitlab.drivers.interface import Surroundings
 from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
@@ -30,6 +32,7 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
+from pursuitlab.records.visit import VisitNotes
 
 
 def open_window(arguments: Namespace) -> int:
@@ -98,6 +101,8 @@ def _finish(lab: Lab, work: Callable[[], None]) -> int:
 
 
 def _plan(arguments: Namespace) -> Plan:
+    if (arguments.resume or arguments.same_visit) and notes_of(arguments) != VisitNotes():
+        raise PursuitLabError("a visit that goes on keeps its notes. `pursuitlab note` edits them")
     setup = _setup(arguments)
     changes: dict[str, object] = {"wait_for_key": False}
     if arguments.field is not None:
@@ -106,7 +111,7 @@ def _plan(arguments: Namespace) -> Plan:
     protocol = parse_settings(Protocol, values, arguments.protocol)
     try:
         if not arguments.resume:
-            return plan_session(arguments.subject, protocol, setup)
+            return _in_visit(plan_session(arguments.subject, protocol, setup), arguments)
         with Study(arguments.study) as study:
             run = resumable_run(study, arguments.subject)
         if run is None or run.protocol["name"] != protocol.name:
@@ -120,6 +125,16 @@ def _plan(arguments: Namespace) -> Plan:
         raise PursuitLabError(f"{error} Give --screen and --distance") from None
     except FieldTooLargeError as error:
         raise PursuitLabError(f"{error} Add --field {setup.monitor.largest_field_deg:g}") from None
+
+
+def _in_visit(plan: Plan, arguments: Namespace) -> Plan:
+    if not arguments.same_visit:
+        return replace(plan, notes=notes_of(arguments))
+    with Study(arguments.study) as study:
+        visit = open_visit(study.visits(plan.subject))
+    if visit is None:
+        raise PursuitLabError(f"{arguments.study}: {plan.subject} has no visit of today to join")
+    return replace(plan, visit=visit.id)
 
 
 def _setup(arguments: Namespace) -> Setup:

@@ -15,6 +15,7 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
+from pursuitlab.records.visit import VisitNotes
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,14 @@ class Plan:
     remaining_steps: list[int]
     visit: int | None = None
     run: int | None = None
+    #: For the visit, if it is a new one.
+    notes: VisitNotes | None = None
 
     def entered_in(self, study: Study) -> "Plan":
         """Return the plan with its visit and run, which are added to the study if need be."""
         if self.run is not None:
             return self
-        visit = self.visit or study.start_visit(self.subject)
+        visit = self.visit or study.start_visit(self.subject, self.notes)
         protocol, setup = (part.model_dump(mode="json") for part in (self.protocol, self.setup))
         return replace(
             self, visit=visit, run=study.start_run(visit, protocol, setup, len(self.steps))

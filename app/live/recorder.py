@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_data_path
 
 from pursuitlab.drivers.ring import Ring, RingReader
 from pursuitlab.records.arrays import Records
@@ -13,6 +12,7 @@ from pursuitlab.records.recording import eyes_of
 from pursuitlab.records.samples import blank
 from pursuitlab.records.streams import STREAMS, target_of
 from pursuitlab.records.study import Study
+from pursuitlab.records.study_erasure import rescue_folder
 
 #: With the tracker's and the disk's own delays, a crash then costs well under half a second.
 COMMIT_INTERVAL_S = 0.15
@@ -23,7 +23,7 @@ class Recorder:
 
     def __init__(self, study: Study, trial: int, gaze: Ring, frames: Ring) -> None:
         self.trial = trial
-        self._study = study
+        self._study, self._visit_token = study, study.visit_token(trial)
         self._gaze, self._frames = RingReader(gaze), RingReader(frames)
         self._unsaved: dict[str, list[Records]] = {"gaze": [], "frames": []}
         self._committed_s = -np.inf
@@ -79,9 +79,10 @@ class Recorder:
         gaze, frames = (
             np.concatenate([self._saved(name), *rows]) for name, rows in self._unsaved.items()
         )
-        folder = user_data_path("pursuitlab", appauthor=False) / "rescued"
+        folder = rescue_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = Path(tempfile.mkdtemp(dir=folder, prefix="")) / f"trial-{self.trial}.csv"
+        own = Path(tempfile.mkdtemp(dir=folder, prefix=f"{self._visit_token}-"))
+        path = own / f"trial-{self.trial}.csv"
         target_deg = target_of(frames, 0.0).at(gaze["time_s"]) if len(frames) else None
         write_table(path, gaze["time_s"], target_deg=target_deg, eyes_deg=eyes_of(gaze))
         return path

@@ -1,19 +1,30 @@
 """Step 1: the study, its subjects and their visits."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QListWidget, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QWidget
 
 from pursuitlab.app.live.plan import plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.setup import Setup
+from pursuitlab.app.visiting import VISIT_DAY, add_subject, idle_time, move_visit, subject_facts
 from pursuitlab.app.window.monitors import likely_monitor
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.visit_dialogs import (
+    StartDialog,
+    TextDialog,
+    ask_for_notes,
+    ask_to_erase,
+    ask_to_move,
+)
+from pursuitlab.app.window.visit_list import VisitList
 from pursuitlab.app.window.widgets import STRETCH, ElidedLabel, button, card, column, label, row
 from pursuitlab.app.window.workspace import Workspace
-from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.records.entries import Subject
-from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.study_erasure import Erasure
+from pursuitlab.records.visit import Visit, VisitNotes
 
 DEMO_SUBJECT = "Simulated demo"
 
@@ -26,8 +37,11 @@ class SubjectPage(QWidget):
         self._workspace = workspace
         self._subjects: dict[str, Subject] = {}
         self._folder = ElidedLabel(role="muted")
-        self.search = QLineEdit(placeholderText="Search by code", clearButtonEnabled=True)
+        self.search = QLineEdit(
+            placeholderText="Search by code, birth year or group", clearButtonEnabled=True
+        )
         self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._choose_found)
         self.list = QListWidget()
         self.list.setUniformItemSizes(True)
         self.list.currentTextChanged.connect(lambda code: workspace.choose_subject(code or None))
@@ -48,30 +62,38 @@ class SubjectPage(QWidget):
         self.setLayout(column(top, body, grow=body))
         workspace.study_changed.connect(self._list_subjects)
         workspace.subject_changed.connect(self._show_subject)
-        workspace.ticked.connect(lambda: self.setEnabled(not workspace.is_recording))
+        workspace.confirmation_wanted.connect(self._confirm_visit)
+        workspace.ticked.connect(self._enable)
 
     def showEvent(self, _event: object) -> None:
         """Catch up with what was recorded meanwhile."""
         self._list_subjects()
+        self.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def _enable(self) -> None:
+        self.setEnabled(not self._workspace.is_recording)
+        self.window().setEnabled(not self._workspace.is_rearranging)
 
     def _details(self) -> QWidget:
         self._code, self._facts = ElidedLabel(role="title"), label(role="muted", wrap=True)
         self._edit = button("Edit…", self._ask_for_changes)
-        self._visits = QTreeWidget()
-        self._visits.setRootIsDecorated(False)
-        self._visits.setHeaderLabels(["Visit", "Protocol", "Tracker", "State"])
-        self._visits.header().setDefaultSectionSize(180)
-        self._visits.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.resume = button("Resume the unfinished visit", self._resume)
+        self.erase = button("Erase…", self._ask_to_erase)
+        self.visits = VisitList()
+        self.visits.itemActivated.connect(lambda: self.visit_buttons["Notes…"].click())
+        actions = {"Notes…": self._ask_for_notes, "Move…": self._ask_to_move}
+        self.visit_buttons: dict[str, QPushButton] = {
+            name: button(name, partial(self._on_visit, action)) for name, action in actions.items()
+        }
+        self.resume = button("Resume the visit", self._resume)
         self._review = button("Review trials", lambda: self._workspace.step_wanted.emit("Review"))
         self.next = button(
             "Set up a recording ›", lambda: self._workspace.step_wanted.emit("Set-up")
         )
         return card(
-            row(self._code, STRETCH, self._edit),
+            row(self._code, STRETCH, self._edit, self.erase),
             self._facts,
-            self._visits,
-            row(STRETCH, self.resume, self._review, self.next),
+            self.visits,
+            row(*self.visit_buttons.values(), STRETCH, self.resume, self._review, self.next),
         )
 
     def _list_subjects(self) -> None:
@@ -88,35 +110,81 @@ class SubjectPage(QWidget):
         self._show_subject()
 
     def _filter(self, text: str) -> None:
-        for index, code in enumerate(self._subjects):
-            self.list.setRowHidden(index, text.strip().casefold() not in code.casefold())
+        words = text.casefold().split()
+        for index, subject in enumerate(self._subjects.values()):
+            known = f"{subject.code} {subject.birth_year or ''} {subject.group or ''}".casefold()
+            self.list.setRowHidden(index, not all(word in known for word in words))
+
+    def _choose_found(self) -> None:
+        """Choose the subject whose code is typed, or the only one found; else offer the list."""
+        codes = list(self._subjects)
+        found = [row for row in range(len(codes)) if not self.list.isRowHidden(row)]
+        typed = self.search.text().strip().casefold()
+        found = [row for row in found if codes[row].casefold() == typed] or found
+        if len(found) == 1:
+            self.list.setCurrentRow(found[0])
+        (self.list if found else self.add).setFocus()
 
     def _show_subject(self) -> None:
         study, subject = self._workspace.study, self._subjects.get(self._workspace.subject or "")
-        runs = study.runs(subject.code) if study and subject else []
+        visits = study.visits(subject.code) if study and subject else []
+        runs = study.runs(subject.code, imports=True) if study and subject else []
         self._code.setText(subject.code if subject else "No subject chosen")
         self._facts.setText(_facts(subject))
-        self._visits.clear()
-        for run in reversed(runs):
-            left, tracker = len(run.remaining_steps), run.setup["tracker"]
-            state = f"{left} trial{'s' * (left != 1)} left" if left else "finished"
-            cells = [
-                f"{run.started_at:%Y-%m-%d %H:%M}",
-                run.protocol["name"],
-                TRACKERS[tracker].label,
-            ]
-            QTreeWidgetItem(self._visits, [*cells, state])
-        self.resume.setVisible(bool(runs and runs[-1].remaining_steps))
-        self._review.setEnabled(bool(runs))
-        self._edit.setEnabled(subject is not None)
-        self.next.setEnabled(subject is not None)
+        self.visits.fill(visits, runs)
+        run = resumable_run(study, subject.code) if study and subject else None
+        self.resume.setVisible(
+            any(run and v.id == run.visit and idle_time(v) < VISIT_DAY for v in visits)
+        )
+        for widget in (self._review, *self.visit_buttons.values()):
+            widget.setEnabled(bool(visits))
+        for widget in (self._edit, self.erase, self.next):
+            widget.setEnabled(subject is not None)
+
+    def _confirm_visit(self, begin: Callable[[int | None, VisitNotes], object]) -> None:
+        study, code = self._workspace.require_study(), self._workspace.subject or ""
+        subject = next((s for s in study.subjects() if s.code == code), Subject(code=code))
+        StartDialog(self.window(), subject, study.visits(code), begin)
+
+    def _on_visit(self, action: Callable[[Visit], object]) -> None:
+        if visit := self.visits.current:
+            action(visit)
+
+    def _ask_for_notes(self, visit: Visit) -> None:
+        def save(notes: VisitNotes) -> None:
+            self._workspace.require_study().save_notes(visit.id, notes)
+            self._show_subject()
+
+        ask_for_notes(self, visit, save)
+
+    def _ask_to_move(self, visit: Visit) -> None:
+        def move(code: str, is_new: bool) -> None:
+            self._workspace.rearrange(
+                lambda study: move_visit(study, visit.id, code, is_new=is_new),
+                lambda _: self._show(self._workspace.require_study().visit(visit.id).subject),
+            )
+
+        ask_to_move(self, self._workspace.require_study(), visit, move)
+
+    def _ask_to_erase(self) -> None:
+        foreseen = self._workspace.require_study().foresee_erasure(self._workspace.subject or "")
+
+        def erase() -> None:
+            self._workspace.rearrange(lambda study: study.erase_subject(foreseen.code), tell)
+            self._workspace.choose_subject(None)
+            self._workspace.noticed.emit("Erasing, and rewriting the study's file…")
+
+        def tell(done: Erasure) -> None:
+            self._workspace.noticed.emit("")
+            self._show(None)
+            TextDialog(self, "Erased", {f"Erased {done.code}: {done.extent}": done.leftovers})
+
+        ask_to_erase(self, foreseen, erase)
 
     def _ask_for_new(self) -> None:
         def add(subject: Subject) -> None:
-            known = {s.code.casefold(): s.code for s in self._workspace.require_study().subjects()}
-            if existing := known.get(subject.code.casefold()):
-                raise PursuitLabError(f"This study already has a subject {existing}.")
-            self._save(subject)
+            add_subject(self._workspace.require_study(), subject)
+            self._show(subject.code)
 
         form = SettingsForm(Subject, {"code": self.search.text()})
         hint = label("Use a code, never a name.", "muted")
@@ -130,7 +198,10 @@ class SubjectPage(QWidget):
 
     def _save(self, subject: Subject) -> None:
         self._workspace.require_study().save_subject(subject)
-        self._workspace.choose_subject(subject.code)
+        self._show(subject.code)
+
+    def _show(self, code: str | None) -> None:
+        self._workspace.choose_subject(code)
         self.search.clear()
         self._list_subjects()
 
@@ -156,9 +227,4 @@ class SubjectPage(QWidget):
 def _facts(subject: Subject | None) -> str:
     if subject is None:
         return "Choose a subject on the left, or add one."
-    facts = [
-        subject.birth_year and f"born {subject.birth_year}",
-        subject.sex,
-        subject.group and f"group {subject.group}",
-    ]
-    return " · ".join(str(fact) for fact in facts if fact) or "No details entered"
+    return " · ".join(subject_facts(subject)) or "No details entered"

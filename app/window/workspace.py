@@ -1,8 +1,10 @@
 """What the pages share: the study, the subject, the set-up, and news from the lab."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import date
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +19,7 @@ from pursuitlab.app.preferences import Preferences
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
+from pursuitlab.records.visit import VisitNotes
 
 TICK_MS = 50
 _T = TypeVar("_T")
@@ -33,6 +36,8 @@ class Workspace(QObject):
     subject_changed = Signal()
     #: The name of the step that the user is to see next.
     step_wanted = Signal(str)
+    #: What to call, with the visit to join and the notes, when the subject is confirmed.
+    confirmation_wanted = Signal(object)
     _finished = Signal(object, object, object)
 
     def __init__(self, lab: Lab, preferences: Preferences) -> None:
@@ -44,6 +49,7 @@ class Workspace(QObject):
         self.setup: Setup | None = None
         self.protocol: Protocol | None = None
         self.state: SessionState | None = None
+        self.is_rearranging = False
         self._executor = ThreadPoolExecutor(2, "window")
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=TICK_MS)
@@ -102,7 +108,7 @@ class Workspace(QObject):
         self.preferences.save()
 
     def begin_session(self) -> None:
-        """Begin the chosen protocol. It joins the subject's visit if there was one today."""
+        """Begin the chosen protocol, once the user has confirmed whose visit it is."""
         subject, protocol, setup = self.subject, self.protocol, self.setup
         if subject is None:
             self.step_wanted.emit("Subject")
@@ -114,12 +120,11 @@ class Workspace(QObject):
             self.step_wanted.emit("Set-up")
             raise PursuitLabError("Check the scale first: a real tracker never records on a guess.")
         setup = setup.model_copy(update={"calibration": self.preferences.calibration})
-        today = [
-            r.visit
-            for r in self.require_study().runs(subject)
-            if r.started_at.date() == date.today()
-        ]
-        self.begin(lambda: plan_session(subject, protocol, setup, today[-1] if today else None))
+
+        def confirmed(visit: int | None, notes: VisitNotes) -> None:
+            self.begin(lambda: replace(plan_session(subject, protocol, setup, visit), notes=notes))
+
+        self.confirmation_wanted.emit(confirmed)
 
     def begin(self, make_plan: Callable[[], Plan]) -> None:
         """Begin a session as soon as its stimuli are designed."""
@@ -131,6 +136,27 @@ class Workspace(QObject):
 
         self.noticed.emit("")
         self.in_background(make_plan, start)
+
+    def rearrange(self, work: Callable[[Study], _T], then: Callable[[_T], object]) -> None:
+        """Move or erase visits, once the lab has let go of the session and jobs that name them."""
+        if self.is_recording:
+            raise PursuitLabError("End the session first.")
+        study, released = self.require_study(), threading.Event()
+        self.lab.use_study(study)
+        self.lab.post(released.set)
+
+        def act() -> _T:
+            released.wait()
+            return work(study)
+
+        def end(proceed: Callable[[Any], object], outcome: object) -> None:
+            self.is_rearranging = False
+            self.study_changed.emit()
+            self.subject_changed.emit()
+            proceed(outcome)
+
+        self.is_rearranging = True
+        self.in_background(act, partial(end, then), partial(end, self.notice))
 
     def close(self) -> None:
         """Stop listening, and wait for any write that is under way."""

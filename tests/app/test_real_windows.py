@@ -62,6 +62,8 @@ def test_a_session_from_a_new_subject_to_its_review(window, until, display, tmp_
     click(window.steps["Record"])
     until(lambda: "Begin" in window.record.buttons["start"].text())
     click(window.record.buttons["start"])
+    until(QApplication.activeModalWidget)
+    QApplication.activeModalWidget().confirm()
     until(in_phase(window, Phase.READY))
 
     until(lambda: subject_pixels(display).any())
@@ -197,6 +199,7 @@ def test_an_emulated_tracker_is_calibrated_in_the_window(window, until):
     page.form.enter({"points": 5, "limit_deg": 2})
     window.go_to("Calibrate")
     page.go.click()
+    QApplication.activeModalWidget().confirm()
     until(lambda: page.head.hint.text() == "The position is good." and page.go.isEnabled())
     assert not page.use.isEnabled()
     page.go.click()
