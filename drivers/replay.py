@@ -12,6 +12,7 @@ from pursuitlab.drivers.interface import Driver, Surroundings
 from pursuitlab.drivers.ring import RingReader
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.screen import Screen
@@ -145,11 +146,8 @@ class _Playback:
 
 
 def _read(file: Path, screen: Screen | None) -> list[Recording]:
-    # The reader's libraries are slow to import, and the other trackers do not need them.
-    from pursuitlab.records.table import read_table
-
     try:
-        return read_table(file, screen)
+        return read_file(file, screen)
     except GeometryNeededError:
         raise PursuitLabError(
             f"{file} is in pixels or centimetres. Give the screen that it was recorded on in "

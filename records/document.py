@@ -1,5 +1,6 @@
 """A file as UTF-8 text in blocks of whole lines, however it is packed. Knows nothing of gaze."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -12,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.table_binary import UnreadableError, parquet_text, workbook_text
 
 MAX_BYTES = 4_000_000_000
 MAX_LINES = 10_000_000
@@ -86,13 +88,41 @@ class Document:
         packed_bytes = self.path.stat().st_size
         self.check_size(packed_bytes, packed_bytes)
         stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        is_utf16 = stream.peek(2).startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-        encoding = "utf-16" if is_utf16 else "utf-8-sig"
-        with io.TextIOWrapper(stream, encoding, errors="backslashreplace") as text:
-            while piece := text.read(size):
-                self.check_size(stream.tell(), file.tell())
-                fraction = 1.0 if len(piece) < size else min(file.tell() / packed_bytes, 0.99)
-                yield piece.encode(), fraction
+        start = stream.peek(4)[:4]
+        if convert := {b"PK\3\4": workbook_text, b"PAR1": parquet_text}.get(start):
+            if stream is not file:
+                raise self.refusal("unpack this file first: its format is compressed already")
+            yield from self._converted(convert(file, lambda n: self.check_size(n, packed_bytes)))
+            return
+        decode = _decoder(
+            "utf-16" if start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+        )
+        is_last = False
+        while not is_last:
+            piece = stream.read(size)
+            self.check_size(stream.tell(), file.tell())
+            is_last = len(piece) < size
+            yield (
+                decode(piece, is_last),
+                1.0 if is_last else min(file.tell() / max(packed_bytes, 1), 0.99),
+            )
+
+    def _converted(self, pieces: Iterator[tuple[bytes, float]]) -> Iterator[tuple[bytes, float]]:
+        try:
+            yield from pieces
+        except PursuitLabError:
+            raise
+        except UnreadableError as error:
+            raise self.refusal(str(error)) from None
+        except Exception:  # The libraries raise errors of any kind about a damaged file.
+            raise self.refusal("it is damaged, or neither an xlsx workbook nor Parquet") from None
+
+
+def _decoder(encoding: str) -> Callable[[bytes, bool], bytes]:
+    """Return a function that turns each next piece into UTF-8 with plain line breaks."""
+    text = codecs.getincrementaldecoder(encoding)("backslashreplace")
+    lines = io.IncrementalNewlineDecoder(text, translate=True)
+    return lambda piece, is_last: lines.decode(piece, is_last).encode()
 
 
 def count_lines(text: bytes) -> int:

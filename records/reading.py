@@ -10,6 +10,7 @@ import tomli
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.eog import EogScale
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.screen import Screen, SideCm
@@ -136,6 +137,14 @@ class TargetSource(Settings):
         return self
 
 
+class EogChannels(Settings):
+    """The channels of a file in microvolts, counted from 1, and their scale."""
+
+    horizontal: int = Field(ge=1, title="Horizontal channel")
+    vertical: int | None = Field(default=None, ge=1, title="Vertical channel")
+    scale: EogScale | None = None
+
+
 class Reading(Settings):
     """How to read a file. What is given here overrides what the file says."""
 
@@ -143,6 +152,7 @@ class Reading(Settings):
     #: Used for the tables that have its columns.
     mapping: ColumnMapping | None = None
     target: TargetSource | None = None
+    eog: EogChannels | None = None
 
     @field_validator("geometry", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """One block of delimited rows, parsed by Arrow."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import pyarrow.csv
 from pursuitlab.records.arrays import Ints
 from pursuitlab.records.document import Document, count_lines
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.table_numbers import MISSING, NotANumberError, tidy_numbers
+from pursuitlab.records.table_numbers import MISSING, NotANumberError, split_points, tidy_numbers
 
 SEPARATORS = ",;\t| "
 
@@ -38,9 +38,25 @@ class Block:
     first_line: int
     text: bytes
 
-    def parse(self, numbers: Sequence[str], labels: Sequence[str], mark: str | None) -> Parsed:
-        """Let Arrow convert the numbers with the decimal ``mark``, or else tidy them as text."""
+    def parse(
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str],
+        mark: str | None,
+        points: Mapping[str, Sequence[str]] | None = None,
+    ) -> Parsed:
+        """Parse the named columns, as ``TextTable.read`` describes."""
         types = dict.fromkeys(labels, pa.dictionary(pa.int32(), pa.string()))
+        parsed = self._numbers(numbers, types | dict.fromkeys(points or (), pa.string()), mark)
+        for name, parts in (points or {}).items():
+            try:
+                parsed.cells.update(split_points(name, parsed.cells[name], parts))
+            except NotANumberError as error:
+                raise self.document.error(parsed.lines[error.row], str(error)) from None
+        return parsed
+
+    def _numbers(self, numbers: Sequence[str], types: dict[str, Any], mark: str | None) -> Parsed:
+        """Let Arrow convert the numbers with the decimal ``mark``, or else tidy them as text."""
         if mark:
             with suppress(pa.ArrowInvalid):
                 return self._parse(types | dict.fromkeys(numbers, pa.float64()), mark)

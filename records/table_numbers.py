@@ -1,7 +1,7 @@
 """Numbers as people type them: decimal commas, grouped thousands, padding, words for "missing"."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -29,8 +29,8 @@ def decimal_pattern(mark: str) -> str:
 def tidy_numbers(cells: Mapping[str, Any], usual_mark: str | None) -> dict[str, Any]:
     """Convert Arrow columns of text to numbers.
 
-    The cells decide the decimal mark. If all are like 1,234 or 1.234, it is ``usual_mark``, and
-    without one they are refused.
+    A column's cells decide its decimal mark, or else the other columns' do. If all are like 1,234
+    or 1.234, it is ``usual_mark``, and without one they are refused.
     """
     import pyarrow.compute as pc  # Takes 50 ms, which clean files need not pay.
 
@@ -39,17 +39,35 @@ def tidy_numbers(cells: Mapping[str, Any], usual_mark: str | None) -> dict[str, 
         name: pc.utf8_lower(pc.utf8_trim_whitespace(column.combine_chunks()))
         for name, column in cells.items()
     }
-    marks = [m for m in ".," if any(_any_match(t, decimal_pattern(m)) for t in texts.values())]
+    own = {n: [m for m in ".," if _any_match(t, decimal_pattern(m))] for n, t in texts.items()}
+    shared = sorted({mark for marks in own.values() for mark in marks}, reverse=True)
     numbers = {}
     for name, text in texts.items():
         plain = pc.replace_substring(pc.replace_substring_regex(text, _MISSING, "nan"), "−", "-")
-        plain = _with_decimal_point(plain, marks, usual_mark)
+        plain = _with_decimal_point(plain, own[name] or shared, usual_mark)
         wrong = pc.indices_nonzero(pc.invert(pc.match_substring_regex(plain, _NUMBER)))
         if len(wrong):
             row = wrong[0].as_py()
             raise NotANumberError(row, _why_not(name, cells[name][row].as_py()))
         numbers[name] = pa.chunked_array([plain.cast(pa.float64())])
     return numbers
+
+
+def split_points(name: str, column: Any, parts: Sequence[str]) -> dict[str, Any]:
+    """Convert an Arrow column of cells like ``(0.5, nan)`` to a column for each part."""
+    import pyarrow.compute as pc
+
+    text = pc.utf8_lower(pc.utf8_trim(column.combine_chunks(), "()[] "))
+    text = pc.replace_substring_regex(text, _MISSING, ", ".join(["nan"] * len(parts)))
+    found = pc.extract_regex(text, "^" + r"[,\s]+".join(rf"(?P<{p}>[^,\s]+)" for p in parts) + "$")
+    if found.null_count:
+        row = pc.indices_nonzero(pc.is_null(found))[0].as_py()
+        raise NotANumberError(row, f"{name} is not a point of {len(parts)} numbers")
+    cells = {part: pa.chunked_array([found.field(part)]) for part in parts}
+    try:
+        return {part: cell.cast(pa.float64()) for part, cell in cells.items()}
+    except pa.ArrowInvalid:
+        return tidy_numbers(cells, ".")
 
 
 def _any_match(text: Any, pattern: str) -> bool:

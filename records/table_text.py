@@ -1,8 +1,12 @@
 """Delimited text, as people save it, turned into named columns. Knows nothing of gaze."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +18,7 @@ from pursuitlab.records.table_block import Block, Parsed
 from pursuitlab.records.table_numbers import decimal_pattern
 
 MAX_LABELS = 1_000_000
+THREADS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,67 +64,108 @@ class TextTable:
         _, text = next(self.document.blocks(self.start), (0, b""))
         return replace(self, excerpt=b"".join(text.splitlines(keepends=True)[:count]))
 
-    def read(self, numbers: Sequence[str], labels: Sequence[str] = ()) -> Columns:
-        """Parse the named columns and ignore the others. A missing number is NaN."""
+    def read(
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str] = (),
+        coarse: Sequence[str] = (),
+        points: Mapping[str, Sequence[str]] | None = None,
+    ) -> Columns:
+        """Parse the named columns and ignore the others. A missing number is NaN.
+
+        The ``coarse`` numbers are kept in single precision. ``points`` are columns of cells like
+        ``(1, 2)``, each with the names that its parts are to have among the numbers.
+        """
+        points = points or {}
+        parts = [part for names in points.values() for part in names]
+        kinds = {name: np.float32 if name in coarse else float for name in (*numbers, *parts)}
         # A bytearray grows in place, so a long file is never held twice.
-        grown = {name: bytearray() for name in (*numbers, *labels)}
+        grown = {name: bytearray() for name in (*kinds, *labels)}
         places: dict[str, dict[str, int]] = {name: {} for name in labels}
         lines, cut_short = bytearray(), False
-        for cells, block_lines, cut_short in self.parse(numbers, labels):  # noqa: B007
-            lines += block_lines.data
-            for name, column in cells.items():
-                is_text = name in places
-                grown[name] += (_index(column, places[name]) if is_text else floats(column)).data
-                if is_text and len(places[name]) > MAX_LABELS:
+        for parsed in self._parse(numbers, labels, points):
+            lines += parsed.lines.data
+            cut_short = parsed.cut_short
+            for name, kind in kinds.items():
+                grown[name] += floats(parsed.cells[name], kind).data
+            for name, seen in places.items():
+                grown[name] += _index(parsed.cells[name], seen).data
+                if len(seen) > MAX_LABELS:
                     cause = f"{name} has more than {MAX_LABELS:,} values. Split the file."
                     raise self.document.refusal(cause)
         return Columns(
-            {name: np.frombuffer(grown[name]) for name in numbers},
+            {name: np.frombuffer(grown[name], kind) for name, kind in kinds.items()},
             {n: Labels(list(places[n]), np.frombuffer(grown[n], np.int32)) for n in labels},
             np.frombuffer(lines, np.int64),
             cut_short,
         )
 
-    def parse(self, numbers: Sequence[str], labels: Sequence[str]) -> Iterator[Parsed]:
-        """Yield the named columns block by block, as Arrow's."""
-        for name in (*numbers, *labels):
+    def _parse(
+        self, numbers: Sequence[str], labels: Sequence[str], points: Mapping[str, Sequence[str]]
+    ) -> Iterator[Parsed]:
+        for name in (*numbers, *labels, *points):
             if self.names.count(name) > 1:
                 raise self.document.error(self.header_line, f"there is more than one column {name}")
             if name in numbers and name in labels:
                 raise self.document.refusal(f"the column {name} cannot hold two things")
         mark = self._evident_decimal_mark()
         excerpts = [(self.header_line + 1, self.excerpt)] if self.excerpt else []
-        for line, text in excerpts or self.document.blocks(self.start):
-            block = Block(self.document, self.names, self.separator, line, text)
-            if (parsed := block.parse(numbers, labels, mark)).lines.size or parsed.cut_short:
-                yield parsed
+
+        def parse(part: tuple[int, bytes]) -> Parsed:
+            block = Block(self.document, self.names, self.separator, *part)
+            return block.parse(numbers, labels, mark, points)
+
+        yield from _in_parallel(parse, iter(excerpts or self.document.blocks(self.start)))
 
     def _evident_decimal_mark(self) -> str | None:
         if self.separator == ",":
             return "."
         start = self.document.head[self.start : self.start + 10_000]
-        return next((m for m in ".," if re.search(decimal_pattern(m).encode(), start)), None)
+        # Dates and versions hold points too, so only whole cells count.
+        cells = re.findall(rb"(?<![\w.,:(])-?\d*[.,]\d+(?![\w.,:)])", start)
+        return next(
+            (m for m in ",." if re.search(decimal_pattern(m).encode(), b" ".join(cells[:300]))),
+            None,
+        )
 
 
-def floats(column: Any) -> Floats:
+def _in_parallel(parse: Callable[[Any], Parsed], parts: Iterator[Any]) -> Iterator[Parsed]:
+    """Parse in order, a few blocks ahead: Arrow works without the interpreter's lock."""
+    first = list(islice(parts, 2))
+    if len(first) < 2:
+        yield from map(parse, first)
+        return
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending: deque[Future[Parsed]] = deque()
+        for part in chain(first, parts):
+            pending.append(pool.submit(parse, part))
+            if len(pending) > THREADS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def floats(column: Any, kind: Any = float) -> Floats:
     """Convert an Arrow column. Its own conversion imports pandas, which outlasts most files."""
-    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if not len(array):
+    if not len(column):
         return np.empty(0)
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     validity, data = array.buffers()
     values = np.frombuffer(data, np.float64, len(array))
     if array.null_count:
         valid = np.unpackbits(
             np.frombuffer(validity, np.uint8), count=len(array), bitorder="little"
         )
-        return np.where(valid.view(bool), values, np.nan)
-    return values
+        values = np.where(valid.view(bool), values, np.nan)
+    with np.errstate(over="ignore"):
+        return values.astype(kind, copy=False)
 
 
 def _index(column: Any, places: dict[str, int]) -> NDArray[np.int32]:
     """Return each row's place among the texts seen so far, adding the new ones."""
+    if not len(column):
+        return np.empty(0, np.int32)
     array = column.combine_chunks()
     # A column of whole numbers is often saved as 1.0, 2.0 and so on.
     texts = [re.sub(r"^(\d+)[.,]0$", r"\1", text.strip()) for text in array.dictionary.to_pylist()]
     index = np.array([places.setdefault(text, len(places)) for text in texts], dtype=np.int32)
-    return index[np.asarray(np.from_dlpack(array.indices), int)] if len(array) else index[:0]
+    return index.take(np.asarray(np.from_dlpack(array.indices), np.int32))

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from pursuitlab.app.cli.eog_options import eog_of
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, TargetSource
 from pursuitlab.records.screen import Screen
@@ -25,11 +26,14 @@ def reading_of(arguments: Namespace) -> Reading:
     """Return what the options of ``parser.add_reading_options`` say."""
     pairs = [pair or (None, None) for pair in (arguments.screen, arguments.resolution)]
     geometry = zip(Geometry.model_fields, [*pairs[0], *pairs[1], arguments.distance], strict=True)
-    return Reading(
+    reading = Reading(
         geometry=parse_settings(Geometry, dict(geometry), "geometry"),
         mapping=arguments.mapping and ColumnMapping.load(arguments.mapping),
         target=_target_of(arguments),
     )
+    if arguments.eog_channels or arguments.eog_scale or arguments.eog_calibration:
+        return reading.model_copy(update={"eog": eog_of(arguments, reading)})
+    return reading
 
 
 def _target_of(arguments: Namespace) -> TargetSource | None:

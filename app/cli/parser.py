@@ -220,6 +220,16 @@ def add_reading_options(parser: ArgumentParser) -> None:
     add("--target-off", metavar="PATTERN", help="the message at which it ends")
     add("--target-start", type=_decimal, metavar="S", help="after that message or the first sample")
     add("--target-rest", choices=["unknown", "centre"], help="where it is at other times")
+    add("--eog-channels", type=_numbers, metavar="H,V", help="of an OpenBCI file, counted from 1")
+    add("--eog-scale", type=_numbers, metavar="H,V", help="microvolts per degree right and up")
+    add(
+        "--eog-calibration",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="find the scale from a recording of steps, and a table of its target",
+    )
+    add("--mains", type=_decimal, default=50.0, metavar="HZ", help="the hum to remove from EOG")
 
 
 def _add_geometry(parser: Any) -> None:
@@ -248,6 +258,10 @@ def _decimal(text: str) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _numbers(text: str) -> list[float]:
+    return [_decimal(part) for part in text.split(",")]
 
 
 def _pair(text: str) -> tuple[float, float]:

@@ -80,7 +80,7 @@ FAULTS = {
     "other unit": ("time_s,gaze_x_rad\n0,1\n", "gaze_x_rad needs a known unit"),
     "two columns": ("time_s,gaze_x_deg,Gaze_X_deg\n0,1,2\n", "more than one column gaze_x_deg"),
     "word": ("Title\n" + HEADER + "\n# c\n0,1,1\n1,1,blink\n", "line 6: gaze_x_deg is 'blink'"),
-    "mixed marks": ("time_s;gaze_x_deg\n0.5;1,25\n", "line 2: .*decimal"),
+    "mixed marks": ("time_s;gaze_x_deg\n0;0.5\n1;1,25\n", "line 3: .*decimal"),
     "comma or thousands": ("time_ms\tgaze_x_px\n0\t960\n4\t1,020\n", "line 3: .*'1,020'.*decimal"),
     "point or thousands": ("time_ms;gaze_x_px\n0;960\n4;1.020\n", "line 3: .*'1.020'.*decimal"),
     "unquoted decimal commas": (HEADER + "0,5,1,5,2,5\n", "line 2: 6 cells"),
