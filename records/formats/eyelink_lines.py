@@ -15,7 +15,7 @@ from pursuitlab.records.table_text import floats
 _NUMBER = r"\s+(-?\d{1,9}(?:\.\d+)?)"
 _CORNERS = re.compile(rf"(?:GAZE|DISPLAY)_COORDS(?:\s*=)?{_NUMBER * 4}")
 # The number before a message's text is how long ago its event was: negative if yet to come.
-_MESSAGE = re.compile(r"MSG\s+(\d{1,15}(?:\.\d+)?)\s*(?:\s(-?\d{1,6})\s+(?=[^\d\s.-]))?(.*)")
+_MESSAGE = re.compile(r"MSG\s+(\d{1,15}(?:\.\d+)?)(?:\s+(-?\d{1,6})(?=\s+[^\d\s.-]))?\s*(.*)")
 _RATE = re.compile(r"RATE\s+(\d{1,5})")
 _KEYWORDS = (b"MSG", b"START", b"END", b"SAMPLES", b"PRESCALER")
 
