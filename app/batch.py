@@ -1,7 +1,7 @@
 """Analyses many trials, on every core when that pays."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from pursuitlab.app.failures import explain
@@ -11,12 +11,12 @@ from pursuitlab.app.pool import JOBS_WORTH_A_WORKER, Pool
 _POLL_INTERVAL_S = 0.01
 
 
-def run_jobs(jobs: Sequence[Job]) -> Iterator[Progress]:
+def run_jobs(jobs: Sequence[Job], *, in_workers: bool = False) -> Generator[Progress, None, None]:
     """Yield each job's outcome in order. One that fails does not stop the others.
 
     Workers are spawned, so a script must call this under ``if __name__ == "__main__":``.
     """
-    if len(jobs) > JOBS_WORTH_A_WORKER:
+    if in_workers or len(jobs) > JOBS_WORTH_A_WORKER:
         yield from _in_workers(jobs)
         return
     for job in jobs:

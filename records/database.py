@@ -87,6 +87,12 @@ class Database:
             connection.close()
         self._lock.release()
 
+    def discard(self) -> None:
+        """Close the database and delete its files."""
+        self.close()
+        for path in (*(self.folder / (FILE_NAME + end) for end in ("", "-wal", "-shm")), Path(self._lock.lock_file)):
+            path.unlink(missing_ok=True)
+
     def _open_for_writing(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (self.folder / FILE_NAME).exists():

@@ -79,7 +79,9 @@ class TrialEntry:
     interruption: str | None = None
     excluded: str | None = None
     #: How many times the subject has now seen this stimulus; people learn a repeated path.
+    #: Like the day of the recording, it is unknown for a trial that came from a file.
     exposure: int | None = None
     verdict: str | None = None
+    stimulus_identity: str | None = None
     #: The source of an imported trial. If that gave no date, ``started_at`` is the import's.
     imported_from: str | None = None

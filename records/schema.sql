@@ -86,7 +86,7 @@ END;
 CREATE TABLE fingerprints (
     trial INTEGER PRIMARY KEY REFERENCES trials ON DELETE CASCADE,
     file TEXT,
-    gaze TEXT NOT NULL,
+    gaze TEXT,
     target TEXT NOT NULL
 );
 CREATE INDEX fingerprints_of_file ON fingerprints (file);

@@ -1,9 +1,14 @@
 """A study: the folder that holds subjects, visits, trials, raw samples and results."""
 
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.calibration import Calibration
+from pursuitlab.records.fingerprints import fingerprint
+from pursuitlab.records.study_imports import Intake
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
@@ -38,6 +43,18 @@ class Study(StudySessions, StudyResults, StudyErasure):
             "corrections": self.corrections(trial),
         }
         return Recording(**fields)
+
+    @contextmanager
+    def intake(self, source: Path, visits: Mapping[Hashable, int]) -> Iterator[Intake]:
+        """Give the transaction that takes one source's trials. No session may be recording."""
+        # Recorded trials are fingerprinted only now, so that their exports are known too.
+        unmarked = self._select("SELECT id FROM trials EXCEPT SELECT trial FROM fingerprints")
+        marks = {trial: fingerprint(self.recording(trial)) for (trial,) in unmarked}
+        with self._database.writing() as connection:
+            intake = Intake(connection, source, visits)
+            for trial, mark in marks.items():
+                intake.remember(trial, mark)
+            yield intake
 
     def _recorded(self, trial: int) -> dict[str, Any]:
         [(origin, latency_s, model, override)] = self._select(

@@ -16,7 +16,7 @@ MAX_COMPANIONS = 10
 TRIALS = """trials JOIN runs ON runs.id = run JOIN visits ON visits.id = visit
             JOIN subjects ON subjects.id = subject"""
 _ENTRIES = f"""SELECT trials.id, label, origin, code, visit, trials.started_at, status,
-                      interruption, excluded, exposure, verdict, imported_from
+                      interruption, excluded, exposure, verdict, stimulus_identity, imported_from
                FROM {TRIALS} LEFT JOIN results ON results.trial = trials.id"""
 _IndexT = TypeVar("_IndexT", bound="StudyIndex")
 
@@ -30,7 +30,7 @@ class StudyIndex:
     """The part of a ``Study`` that every other part builds on."""
 
     def __init__(self, folder: Path | str, *, writable: bool = False) -> None:
-        self.path = Path(folder)
+        self.path, self.is_writable = Path(folder), writable
         self._database = Database(self.path, writable=writable)
 
     def __enter__(self: _IndexT) -> _IndexT:
@@ -42,6 +42,10 @@ class StudyIndex:
     def close(self) -> None:
         """Release the study."""
         self._database.close()
+
+    def discard(self) -> None:
+        """Close and delete a study that was made in vain."""
+        self._database.discard()
 
     def subjects(self) -> list[Subject]:
         """List the subjects by code."""
@@ -109,6 +113,10 @@ class StudyIndex:
             [entry.visit, entry.origin, trial, trial, trial, MAX_COMPANIONS],
         )
         return sorted(companion for (companion,) in rows)
+
+    def is_alone(self, trial: int) -> bool:
+        """Tell whether a trial came from a file, and so is judged without companions."""
+        return bool(self._select("SELECT 1 FROM trials WHERE id = ? AND alone", [trial]))
 
     def conditions(self, trial: int) -> dict[str, Any]:
         """Return the stimulus, screen and tracker settings that a trial was recorded with."""

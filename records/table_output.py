@@ -1,47 +1,51 @@
-"""Columns of numbers written as comma-separated text, with every digit."""
+"""Columns of numbers written as delimited text, with every digit."""
 
 import gzip
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.drafts import draft_files
+
+_BLOCK_ROWS = 50_000
 
 
 def write_columns(path: Path, columns: Mapping[str, Floats]) -> None:
     """Write a header and the rows, leaving NaN empty. A name ending in .gz is gzipped."""
-    text = pa.BufferOutputStream()
-    text.write((",".join(columns) + "\n").encode())
-    table = pa.Table.from_arrays([_arrow(values) for values in columns.values()], list(columns))
-    pyarrow.csv.write_csv(table, text, pyarrow.csv.WriteOptions(include_header=False))
-    content = text.getvalue()
-    try:
-        _replace(path, gzip.compress(content, 1) if path.suffix.lower() == ".gz" else content)
-    except OSError as error:
-        raise PursuitLabError(f"{path}: cannot be written: {error.strerror}") from None
+    header = (",".join(columns) + "\n").encode()
+    with draft_files([path], overwrite=True) as (draft,):
+        write_blocks(draft, chain([header], text_blocks(list(columns.values()))))
+
+
+def text_blocks(
+    columns: Sequence[Floats], separator: str = ",", missing: bytes = b""
+) -> Iterator[bytes]:
+    """Yield the rows as text, a block at a time."""
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator)
+    for first in range(0, len(columns[0]), _BLOCK_ROWS):
+        arrays = [_arrow(values[first : first + _BLOCK_ROWS]) for values in columns]
+        text = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(pa.Table.from_arrays(arrays, [""] * len(arrays)), text, options)
+        yield text.getvalue().to_pybytes().replace(b"nan", missing)
+
+
+def write_blocks(path: Path, blocks: Iterable[bytes]) -> None:
+    """Write text, gzipped if the name ends in .gz. The archive holds no name and no date."""
+    with path.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+                packed.writelines(blocks)
+        else:
+            file.writelines(blocks)
 
 
 def _arrow(values: Floats) -> Any:
     # pyarrow.array would import pandas.
-    data = np.ascontiguousarray(values, dtype=np.float64)
-    validity = np.packbits(np.isfinite(data), bitorder="little")
-    buffers = [pa.py_buffer(validity), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.float64(), len(data), buffers)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Write beside the file first, so that a full disk leaves an older file whole."""
-    if path.exists() and not path.is_file():
-        raise PursuitLabError(f"{path}: cannot be written: it is not an ordinary file")
-    path = path.resolve()
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.touch(0o600)
-        draft.write_bytes(content)
-        draft.replace(path)
+    data = np.where(np.isfinite(values), values, np.nan).astype(np.float64, copy=False)
+    return pa.Array.from_buffers(pa.float64(), len(data), [None, pa.py_buffer(data)])

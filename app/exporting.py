@@ -1,0 +1,220 @@
+"""Exports a study as a table of results, as recording tables or as BIDS."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from pursuitlab.app.batch import run_jobs
+from pursuitlab.app.export_bids import BidsExport
+from pursuitlab.app.importing import OnStage, quietly
+from pursuitlab.app.jobs import stored_job
+from pursuitlab.app.results_table import Disclosure, tabulate, trial_cells
+from pursuitlab.records.database import StorageError
+from pursuitlab.records.drafts import draft_files, draft_folder
+from pursuitlab.records.entries import TrialEntry
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.formats.bids_names import subject_labels
+from pursuitlab.records.formats.exported import write_exported
+from pursuitlab.records.recording import Recording, Target
+from pursuitlab.records.result import Result
+from pursuitlab.records.sources import study_folder
+from pursuitlab.records.spreadsheets import Table, write_csv, write_parquet, write_xlsx
+from pursuitlab.records.study import Study
+
+TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
+#: A clock that has run for three years counts from a calendar date, and so gives the day away.
+_CALENDAR_S = 1e8
+
+
+@dataclass
+class Exported:
+    """What an export wrote, and what it had to leave out or empty."""
+
+    path: Path
+    trials: int = 0
+    problems: list[str] = field(default_factory=list)
+    #: Whether an analysis failed. A trial that has no samples is no fault of the export.
+    is_faulty: bool = False
+
+
+class Export:
+    """One export from an open study. It stores the results it computes, if the study allows."""
+
+    def __init__(
+        self, study: Study, shown: Disclosure, progress: OnStage, *, in_workers: bool = False
+    ) -> None:
+        self._study, self._shown, self._progress = study, shown, progress
+        self._in_workers = in_workers
+        self._entries = study.trials()
+        self._subjects = {subject.code: subject for subject in study.subjects()}
+        self._unstored: dict[int, Result] = {}
+        self._failures: dict[int, str] = {}
+        self._problems: list[str] = []
+        if not self._entries:
+            raise PursuitLabError(f"{study.path}: this study has no trials to export")
+
+    def write(self, kind: str, out: Path, *, overwrite: bool = False) -> Exported:
+        """Write one of ``FORMATS``. Only a table can be overwritten."""
+        if kind not in FORMATS:
+            raise PursuitLabError(f"there is no format {kind!r} (there are: {', '.join(FORMATS)})")
+        count = FORMATS[kind](self, out, overwrite)
+        return Exported(out, count, self._problems, bool(self._failures))
+
+    def tables(self) -> tuple[Table, Table]:
+        """Return the table of results and its dictionary."""
+        self._compute()
+        rows = []
+        for entry in self._entries:
+            cells = trial_cells(entry, self._subjects[entry.subject or ""], self._shown)
+            if cause := self._failures.get(entry.id):
+                # The cause may name folders, and so the user.
+                rows.append((cells | {"problem": cause if self._shown.notes else "failed"}, None))
+            else:
+                fresh = self._unstored.get(entry.id)
+                rows.append((cells, fresh.summary if fresh else self._study.summary(entry.id)))
+        return tabulate(rows)
+
+    def _table(self, out: Path, overwrite: bool) -> int:
+        with draft_files(table_files(out), overwrite=overwrite) as drafts:
+            results, dictionary = self.tables()
+            self._progress("Writing", 0.0)
+            if (suffix := out.suffix.lower()) == ".xlsx":
+                write_xlsx(drafts[0], {"results": results, "dictionary": dictionary})
+            else:
+                (write_csv if suffix == ".csv" else write_parquet)(drafts[0], results)
+                write_csv(drafts[1], dictionary)
+            self._progress("Writing", 1.0)
+        return len(results.rows)
+
+    def _samples(self, out: Path, _overwrite: bool) -> int:
+        labels, count = subject_labels(self._subjects), 0
+        with draft_folder(out) as folder:
+            for entry, recording, _ in self._recordings():
+                name = f"sub-{labels[entry.subject or '']}_visit-{entry.visit:02}"
+                mark = f"_{entry.origin}" * (entry.origin != "measured")
+                write_exported(folder / f"{name}_trial-{entry.id:03}{mark}.csv", recording)
+                count += 1
+        return count
+
+    def _bids(self, out: Path, _overwrite: bool) -> int:
+        with draft_folder(out) as folder:
+            tables = self.tables()
+            bids = BidsExport(folder, self._subjects, self._shown)
+            for entry, recording, shift_s in self._recordings():
+                conditions = self._study.conditions(entry.id)
+                bids.add(entry, recording, conditions, self._result(entry.id), shift_s)
+            bids.finish(*tables)
+        return len(bids.trials)
+
+    def _result(self, trial: int) -> Result | None:
+        if trial in self._failures:
+            return None
+        return self._unstored.get(trial) or self._study.result(trial)
+
+    def _compute(self) -> None:
+        study = self._study
+        jobs = [stored_job(study, e.id) for e in self._entries if not study.has_current_result(e.id)]
+        stage = f"Analysing {len(jobs)} trial{'s' * (len(jobs) != 1)}"
+        if not jobs:
+            return
+        self._progress(stage, 0.0)
+        with closing(run_jobs(jobs, in_workers=self._in_workers)) as outcomes:
+            for count, done in enumerate(outcomes, 1):
+                trial = done.job.trial
+                if done.result is None:
+                    self._failures[trial] = str(done.error)
+                    self._problems.append(f"trial {trial} has no result: {done.error}")
+                elif study.is_writable:
+                    study.save_result(trial, done.result, done.companions)
+                else:
+                    self._unstored[trial] = done.result
+                self._progress(stage, count / len(jobs))
+
+    def _recordings(self) -> Iterator[tuple[TrialEntry, Recording, float]]:
+        """Yield each trial as it may be shown, with what was taken off its times."""
+        usable = 0
+        for count, entry in enumerate(self._entries):
+            self._progress("Writing", count / len(self._entries))
+            recording = self._study.recording(entry.id)
+            if len(recording.time_s) < 2:
+                self._problems.append(f"trial {entry.id} is left out: it has under two samples")
+                continue
+            usable += 1
+            tells_date = not self._shown.dates and recording.time_s[0] > _CALENDAR_S
+            shift_s = float(np.floor(recording.time_s[0])) if tells_date else 0.0
+            if not self._shown.notes:
+                excluded = recording.excluded and "excluded before the export"
+                recording = replace(recording, messages=(), excluded=excluded)
+            yield entry, _earlier(recording, shift_s) if shift_s else recording, shift_s
+        if not usable:
+            raise PursuitLabError(f"{self._study.path}: no trial has samples to export")
+        self._progress("Writing", 1.0)
+
+
+FORMATS: dict[str, Callable[[Export, Path, bool], int]] = {
+    "table": Export._table,
+    "samples": Export._samples,
+    "bids": Export._bids,
+}
+
+
+def export_study(
+    study: Study | Path | str,
+    kind: str,
+    out: Path | str,
+    *,
+    notes: bool = False,
+    dates: bool = False,
+    overwrite: bool = False,
+    progress: OnStage = quietly,
+) -> Exported:
+    """Export a study as ``table``, ``samples`` or ``bids``, computing the results that it lacks.
+
+    Many missing results are computed in spawned workers, so a script must call this under
+    ``if __name__ == "__main__":``.
+    """
+    with opened_for_export(study) as opened:
+        export = Export(opened, Disclosure(notes, dates), progress)
+        return export.write(kind, Path(out), overwrite=overwrite)
+
+
+def table_files(out: Path) -> list[Path]:
+    """Return the files that a table's export writes: the table, and its dictionary if apart."""
+    if out.suffix.lower() not in TABLE_SUFFIXES:
+        raise PursuitLabError(f"{out}: a table's name must end in {', '.join(TABLE_SUFFIXES)}")
+    dictionary = out.with_name(f"{out.stem}.dictionary.csv")
+    return [out] if out.suffix.lower() == ".xlsx" else [out, dictionary]
+
+
+@contextmanager
+def opened_for_export(study: Study | Path | str) -> Iterator[Study]:
+    """Give a study, writable if there are results to store and nobody else is writing it."""
+    if isinstance(study, Study):
+        yield study
+        return
+    folder = study_folder(Path(study)) or Path(study)
+    with Study(folder) as reader:
+        is_current = all(reader.has_current_result(entry.id) for entry in reader.trials())
+    try:
+        opened = Study(folder, writable=not is_current)
+    except StorageError:
+        opened = Study(folder)
+    with opened:
+        yield opened
+
+
+def _earlier(recording: Recording, shift_s: float) -> Recording:
+    target = recording.target
+    return replace(
+        recording,
+        time_s=recording.time_s - shift_s,
+        target=target and Target(target.time_s - shift_s, target.position_deg),
+        messages=[(time_s - shift_s, text) for time_s, text in recording.messages],
+        corrections=tuple(
+            replace(c, start_s=c.start_s - shift_s, end_s=c.end_s - shift_s)
+            for c in recording.corrections
+        ),
+    )

@@ -1,0 +1,76 @@
+"""The recording tables that an export writes, each with a sidecar of the same name."""
+
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from pursuitlab.records.arrays import Floats
+from pursuitlab.records.document import Document
+from pursuitlab.records.formats import remarks
+from pursuitlab.records.reading import Reading
+from pursuitlab.records.recording import AXES, Origin, Recording
+from pursuitlab.records.table import read_named_columns
+from pursuitlab.records.table_header import find_table
+from pursuitlab.records.table_output import text_blocks, write_blocks
+
+#: These are columns, so that a table that is parted from its sidecar keeps its warnings.
+_MARKS = ("origin", "status")
+
+
+def sample_columns(recording: Recording) -> dict[str, Floats]:
+    """Return every column of numbers that a recording's table has."""
+    time_s = recording.time_s
+    points_deg = dict(recording.eyes_deg or {"gaze": recording.gaze_deg})
+    if recording.target is not None:
+        points_deg = {"target": remarks.target_per_sample(recording.target, time_s)} | points_deg
+    columns = {"time_s": time_s}
+    for point, point_deg in points_deg.items():
+        columns |= {f"{point}_{axis}_deg": point_deg[:, i] for i, axis in enumerate(AXES)}
+    return columns | remarks.extra_columns(recording)
+
+
+def write_exported(path: Path, recording: Recording) -> None:
+    """Write a trial's samples as a table, and all else that is known of it as JSON beside that."""
+    columns = sample_columns(recording)
+    header = ",".join([*columns, *_MARKS]) + "\n"
+    ending = f",{recording.origin},{recording.status}\n".encode()
+    rows = (block.replace(b"\n", ending) for block in text_blocks(list(columns.values())))
+    write_blocks(path, chain([header.encode()], rows))
+    sidecar = {remarks.KEY: remarks.remarks_of(recording, with_frames=True)}
+    remarks.write_json(_sidecar(path), sidecar)
+
+
+def read(document: Document, reading: Reading) -> list[Recording] | None:
+    """Read a recording table that has our marks, and its sidecar if that is still beside it."""
+    table = find_table(document, {"time_s", *_MARKS}.issubset, b"origin")
+    if table is None:
+        return None
+    progress = document.progress
+    first_pass = Document(document.path, lambda fraction: progress(fraction / 2))
+    if (recordings := read_named_columns(first_pass, reading)) is None:
+        return None
+    table = replace(table, document=Document(document.path, lambda f: progress(0.5 + f / 2)))
+    names = [n for n in remarks.EXTRAS if n in table.names and n not in remarks.PUPILS.values()]
+    columns = table.read(["time_s", *names], _MARKS)
+    # Of tables that were joined into one, every trial bears the marks of any.
+    origins = [o for o in get_args(Origin) if columns.labels["origin"].among(o).any()]
+    origin = next((o for o in origins if o != "measured"), "measured")
+    is_cut = columns.labels["status"].among("interrupted").any()
+    recordings = [
+        replace(r, origin=origin, status="interrupted" if is_cut else r.status) for r in recordings
+    ]
+    if len(recordings) > 1:
+        return recordings
+    timed = np.isfinite(columns.numbers["time_s"])
+    recording = remarks.with_extras(recordings[0], {n: columns.numbers[n][timed] for n in names})
+    sidecar = _sidecar(document.path)
+    if sidecar.is_file() and (ours := remarks.read_json(sidecar).get(remarks.KEY)):
+        recording = remarks.with_remarks(recording, ours, sidecar)
+    return [recording]
+
+
+def _sidecar(path: Path) -> Path:
+    return path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")
