@@ -67,7 +67,7 @@ def save_plot(analysis: TrialAnalysis, path: Path | str) -> None:
 
 
 def _frame(results: Table, dictionary: Table) -> pd.DataFrame:
-    frame = pd.DataFrame(results.rows, columns=results.columns)
+    frame = pd.DataFrame(list(results.rows), columns=list(results.columns))
     # A measure that is withheld for every trial is still a column of numbers.
     empty = frame.columns[frame.isna().all()]
     frame = frame.astype(dict.fromkeys(empty, float))

@@ -99,7 +99,7 @@ class BidsExport:
     def _write_sessions(self) -> None:
         sessions: dict[str, dict[str, Cell]] = {}
         for entry in self.trials:
-            when = None if entry.exposure is None else entry.started_at
+            when = None if entry.is_from_file else entry.started_at
             sessions.setdefault(self._participant(entry), {}).setdefault(_session(entry), when)
         for subject, times in sessions.items():
             rows = [{"session_id": name, "acq_time": when} for name, when in times.items()]

@@ -11,6 +11,7 @@ from pursuitlab.app.batch import run_jobs
 from pursuitlab.app.export_bids import BidsExport
 from pursuitlab.app.importing import OnStage, quietly
 from pursuitlab.app.jobs import stored_job
+from pursuitlab.app.readout import Summary
 from pursuitlab.app.results_table import Disclosure, tabulate, trial_cells
 from pursuitlab.records.database import StorageError
 from pursuitlab.records.drafts import draft_files, draft_folder
@@ -21,7 +22,7 @@ from pursuitlab.records.formats.exported import write_exported
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.result import Result
 from pursuitlab.records.sources import study_folder
-from pursuitlab.records.spreadsheets import Table, write_csv, write_parquet, write_xlsx
+from pursuitlab.records.spreadsheets import Cell, Table, write_csv, write_parquet, write_xlsx
 from pursuitlab.records.study import Study
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
@@ -38,6 +39,10 @@ class Exported:
     problems: list[str] = field(default_factory=list)
     #: Whether an analysis failed. A trial that has no samples is no fault of the export.
     is_faulty: bool = False
+
+    def describe(self) -> str:
+        """Say what was written."""
+        return f"Exported {self.trials} trial{'s' * (self.trials != 1)} to {self.path}."
 
 
 class Export:
@@ -66,7 +71,7 @@ class Export:
     def tables(self) -> tuple[Table, Table]:
         """Return the table of results and its dictionary."""
         self._compute()
-        rows = []
+        rows: list[tuple[dict[str, Cell], Summary | None]] = []
         for entry in self._entries:
             cells = trial_cells(entry, self._subjects[entry.subject or ""], self._shown)
             if cause := self._failures.get(entry.id):
@@ -116,7 +121,9 @@ class Export:
 
     def _compute(self) -> None:
         study = self._study
-        jobs = [stored_job(study, e.id) for e in self._entries if not study.has_current_result(e.id)]
+        jobs = [
+            stored_job(study, e.id) for e in self._entries if not study.has_current_result(e.id)
+        ]
         stage = f"Analysing {len(jobs)} trial{'s' * (len(jobs) != 1)}"
         if not jobs:
             return

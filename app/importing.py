@@ -139,7 +139,9 @@ def import_sources(
             raise
         except Exception as error:
             cause = explain(error)
-            outcomes.append(Imported(path, error=cause if path.name in cause else f"{path}: {cause}"))
+            outcomes.append(
+                Imported(path, error=cause if path.name in cause else f"{path}: {cause}")
+            )
     return outcomes
 
 

@@ -58,6 +58,7 @@ def save_mapping(mapping: ColumnMapping, name: str) -> Path:
 
 def preview(chosen: Mapping[str, str], columns: Mapping[str, Floats]) -> tuple[Sheet, str]:
     """Return the first rows as a mapping that may be unfinished reads them, and their rate."""
+    x: Floats
     time_s, per_second = columns.get(chosen.get("time", "")), PER_SECOND.get(chosen["time_unit"])
     if time_s is None or per_second is None:
         x, x_label = np.arange(len(next(iter(columns.values()), ())), dtype=float), "Row"
@@ -88,7 +89,6 @@ def _lines(
     for point, (name, meaning) in _POINTS.items():
         both = {a: columns[c] for a in AXIS_NAMES if (c := chosen[f"{point}_{a}"]) in columns}
         if axis in both:
-            marks = [] if point == "target" else lost
-            is_lost = lost_rows(list(both.values()), marks)
+            is_lost = np.isin(list(both.values()), [] if point == "target" else lost).all(axis=0)
             lines.append(Line(name, meaning, x, np.where(is_lost, np.nan, both[axis])))
     return [line for line in lines if np.isfinite(line.y).any()]

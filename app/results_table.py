@@ -29,7 +29,7 @@ class Disclosure:
 def trial_cells(entry: TrialEntry, subject: Subject, shown: Disclosure) -> dict[str, Cell]:
     """Return what the study says of a trial."""
     # A file's name stands in as the label of whatever was replayed or imported from a file.
-    is_designed = entry.origin != "replayed" and entry.exposure is not None
+    is_designed = entry.origin != "replayed" and not entry.is_from_file
     cells: dict[str, Cell] = {
         "trial": entry.id,
         "subject": subject.code,
@@ -47,7 +47,7 @@ def trial_cells(entry: TrialEntry, subject: Subject, shown: Disclosure) -> dict[
         "exposure": entry.exposure,
     }
     if shown.dates:
-        cells["recorded_at"] = None if entry.exposure is None else entry.started_at
+        cells["recorded_at"] = None if entry.is_from_file else entry.started_at
     if shown.notes:
         cells["exclusion_reason"], cells["interruption"] = entry.excluded, entry.interruption
         cells["source"] = entry.imported_from

@@ -90,7 +90,10 @@ class Database:
     def discard(self) -> None:
         """Close the database and delete its files."""
         self.close()
-        for path in (*(self.folder / (FILE_NAME + end) for end in ("", "-wal", "-shm")), Path(self._lock.lock_file)):
+        for path in (
+            *(self.folder / (FILE_NAME + end) for end in ("", "-wal", "-shm")),
+            Path(self._lock.lock_file),
+        ):
             path.unlink(missing_ok=True)
 
     def _open_for_writing(self) -> None:

@@ -7,12 +7,7 @@ from pathlib import Path
 
 from pursuitlab.records.errors import PursuitLabError
 
-
 _PREFIX = ".pursuitlab-draft-"
-
-
-class ExistsError(PursuitLabError):
-    """Writing would replace something, and that was not asked for."""
 
 
 @contextmanager
@@ -32,12 +27,12 @@ def draft_files(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[Path
 def draft_folder(path: Path) -> Iterator[Path]:
     """Give a folder to fill, which then becomes ``path``. That must be new or empty."""
     with _beside(path) as folder:
-        _require_empty(path)
+        require_empty(path)
         (draft := folder / "draft").mkdir()
         yield draft
         for each in (draft, *draft.rglob("*")):
             each.chmod(0o700 if each.is_dir() else 0o600)
-        _require_empty(path)
+        require_empty(path)
         if path.exists():  # It may be a mount point or somebody's working folder, so it stays.
             for each in list(draft.iterdir()):
                 each.rename(path / each.name)
@@ -62,10 +57,11 @@ def _require_room(paths: Sequence[Path], overwrite: bool) -> None:
         if path.exists() and not path.is_file():
             raise PursuitLabError(f"{path}: cannot be written: it is not an ordinary file")
         if path.exists() and not overwrite:
-            raise ExistsError(f"{path}: this file exists. Choose another name, or --overwrite it.")
+            raise PursuitLabError(f"{path}: it exists. Choose another name, or --overwrite it.")
 
 
-def _require_empty(path: Path) -> None:
+def require_empty(path: Path) -> None:
+    """Raise unless a path is free, or an empty folder."""
     is_empty = path.is_dir() and all(each.name.startswith(_PREFIX) for each in path.iterdir())
     if path.exists() and not is_empty:
-        raise ExistsError(f"{path}: this exists already. Choose a new or an empty folder.")
+        raise PursuitLabError(f"{path}: this exists already. Choose a new or an empty folder.")

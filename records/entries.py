@@ -85,3 +85,8 @@ class TrialEntry:
     stimulus_identity: str | None = None
     #: The source of an imported trial. If that gave no date, ``started_at`` is the import's.
     imported_from: str | None = None
+
+    @property
+    def is_from_file(self) -> bool:
+        """Whether the trial came from a file, whose name is then its label."""
+        return self.imported_from is not None and self.exposure is None

@@ -8,11 +8,11 @@ from typing import Any
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.fingerprints import fingerprint
-from pursuitlab.records.study_imports import Intake
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
 from pursuitlab.records.study_erasure import StudyErasure
+from pursuitlab.records.study_imports import Intake
 from pursuitlab.records.study_results import StudyResults
 from pursuitlab.records.study_sessions import StudySessions
 

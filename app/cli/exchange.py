@@ -45,5 +45,5 @@ def export(arguments: Namespace) -> int:
     )
     for problem in done.problems:
         tell(f"pursuitlab: {problem}")
-    print(f"Exported {done.trials} trial{'s' * (done.trials != 1)} to {done.path}.")
+    print(done.describe())
     return done.is_faulty

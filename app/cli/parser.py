@@ -22,6 +22,7 @@ def parse(words: Sequence[str]) -> Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pursuitlab")
     for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
         add(commands)
+    _add_exchange(commands)
     _add_emulate(commands)
     _add_visit_commands(commands)
     _add_events(commands)
@@ -183,6 +184,24 @@ def _add_notes(parser: ArgumentParser) -> None:
     add("--glasses", metavar="WHAT", help="none, glasses or 'contact lenses'")
     add("--updrs", dest="updrs_iii", metavar="SCORE", help="MDS-UPDRS part III, 0 to 132")
     add("--note", dest="text", metavar="TEXT", help="free text, without names")
+
+
+def _add_exchange(commands: Any) -> None:
+    parser = _command(commands, "import", "exchange:import_", "add recordings to a study")
+    what = "a file, a BIDS data set or a study"
+    parser.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help=what)
+    parser.add_argument("--study", type=Path, required=True, metavar="DIR", help="made if need be")
+    parser.add_argument("--subject", metavar="CODE", help="without it, folders keep their codes")
+    add_reading_options(parser)
+    parser = _command(commands, "export", "exchange:export", "write a study's results or samples")
+    add = parser.add_argument
+    add("study", type=Path, metavar="STUDY")
+    add("--format", required=True, choices=("table", "samples", "bids"))
+    what = "a .csv, .xlsx or .parquet file for a table, and otherwise a new or empty folder"
+    add("--out", type=Path, required=True, metavar="PATH", help=what)
+    add("--notes", action="store_true", help="include reasons, file names and messages")
+    add("--dates", action="store_true", help="include the dates of the recordings")
+    add("--overwrite", action="store_true", help="replace an existing table")
 
 
 def _add_analysis(parser: ArgumentParser) -> None:

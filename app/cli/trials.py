@@ -49,7 +49,8 @@ def trials(arguments: Namespace) -> int:
     rows = [["Trial", "Subject", "Visit", "Recorded", "Stimulus", "Exposure", "Quality", "Marks"]]
     for e in entries:
         words = [*marks(e.origin, e.status, e.excluded), e.interruption, e.excluded]
-        cells = [e.id, e.subject, e.visit, e.started_at, e.label, e.exposure, e.verdict or ""]
+        when = f"imported {(e.started_at or '')[:10]}" if e.is_from_file else e.started_at
+        cells = [e.id, e.subject, e.visit, when, e.label, e.exposure or "", e.verdict or ""]
         rows.append([*map(str, cells), " · ".join(filter(None, words))])
     print(table(rows, text_columns=len(rows[0])))
     return 0

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QCompleter, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from pursuitlab.app.exporting import table_files
 from pursuitlab.app.results_table import Disclosure
@@ -48,7 +48,9 @@ class ImportDialog(Question):
         self.subject.setEditable(True)
         self.subject.addItems(self._known)
         self.subject.setCurrentIndex(-1)
-        self.subject.setCompleter(None)  # It would turn a new S1 into an old S10.
+        # Completing in the line would turn a new S1 into an old S10.
+        if completer := self.subject.completer():
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         form = QFormLayout()
         form.addRow(label("Into the study"), ElidedLabel(str(study.path)))
         form.addRow(label("Subject"), self.subject)

@@ -148,7 +148,12 @@ class FileMenu(QObject):
             FileQueue(self._window, self._workspace, "Open", read).start(paths, reading, show)
 
     def _import(
-        self, study: Study, paths: list[Path], start: Reading, code: str | None, target: TargetChoice
+        self,
+        study: Study,
+        paths: list[Path],
+        start: Reading,
+        code: str | None,
+        target: TargetChoice,
     ) -> None:
         importer, aim = Importer(study, code), _aiming(target if target.values else None)
 

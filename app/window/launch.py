@@ -16,6 +16,7 @@ from pursuitlab.app.unattended import Attendant
 from pursuitlab.app.window.main_window import MainWindow
 from pursuitlab.app.window.theme import apply_theme
 from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.sources import study_folder
 
 SIZE = QSize(1366, 768)
 #: Time for the last result to be drawn before the window's picture is taken.
@@ -26,7 +27,7 @@ def show_window(lab: Lab, source: Path | None) -> None:
     """Show the window on a study, a file or the last study, until it is closed."""
     with open_window(lab) as window:
         workspace = window.workspace
-        if source and not source.is_file():
+        if source and (not source.exists() or study_folder(source) == source):
             workspace.open_study(source)
         elif source:
             window.files.open_paths([source])

@@ -38,7 +38,12 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("PursuitLab")
         self._trouble: str | None = None
         self._phase = Phase.STOPPED
-        self.files = FileMenu(self, workspace, lambda file: self.review.show_file(file))
+        self.files = FileMenu(
+            self,
+            workspace,
+            lambda file: self.review.show_file(file),
+            lambda: self.review.trials.current,
+        )
         self.subject = SubjectPage(workspace, self.files.ask_for_study)
         self.setup = SetupPage(workspace)
         self.calibrate = CalibratePage(workspace)

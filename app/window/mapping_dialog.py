@@ -100,8 +100,8 @@ class MappingDialog(Question):
         plot = card(self.chart, self.rate, grow=self.chart)
         body = row(column(choices, *self._make_saving(), grow=choices), plot, grow=plot)
         self.resize(1080, 660)
-        title = ElidedLabel(f"Which column of {file_name} holds what?", "heading")
-        self.ask("Columns", "Use these columns", title, body, grow=body)
+        heading = ElidedLabel(f"Which column of {file_name} holds what?", "heading")
+        self.ask("Columns", "Use these columns", heading, body, grow=body)
         for name, mapping in list(saved_mappings(headings).items())[:1]:
             self.adopt(name, mapping)
         self._draw()

@@ -158,6 +158,7 @@ class ReviewPage(QWidget):
             self._workspace.lab.analyse(replace(self._job, stepwise=True))
         entry = item.entry
         exposure = f"{entry.label} · exposure {entry.exposure}" if entry.exposure else None
+        exposure = entry.label if entry.is_from_file else exposure
         self.headline.setText(" · ".join(filter(None, [item.group, exposure])))
         self._stack.setCurrentIndex(1)
         self._enable_buttons()

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from pursuitlab.app.shown import packed_stimuli
 from pursuitlab.app.window.dialogs import Question
-from pursuitlab.app.window.widgets import button, choice, holder, label, row
+from pursuitlab.app.window.widgets import Part, button, choice, holder, label, row
 from pursuitlab.protocols.design import PRESETS
 from pursuitlab.protocols.protocol import shipped_protocols
 from pursuitlab.records.errors import PursuitLabError
@@ -88,7 +88,7 @@ class TargetDialog(Question):
         self._show_kind()
         messages = _message_list(recording)
         self.resize(640, 560 if messages else 360)
-        parts = [self._form, self._advice, *messages]
+        parts: list[Part] = [self._form, self._advice, *messages]
         self.ask("The target", "Use this target", *parts, grow=parts[-1] if messages else None)
 
     def answer(self) -> Callable[[], object]:

@@ -56,6 +56,7 @@ class _Rows(QAbstractTableModel):
         item = self.items[index.row()]
         verdict, figures = self._digest(item)
         when = (item.entry.started_at or "")[:16].replace("T", " ")
+        when = f"imported {when[:10]}" if item.entry.is_from_file else when
         second = item.group if item.group != item.title else "Recording file"
         brief = (
             f"{item.title} · {verdict or 'not analysed'}\n{second}\n{item.marks.lower() or when}"

@@ -96,7 +96,8 @@ class Sidecars:
 
     def of(self, path: Path, suffix: str) -> dict[str, Any]:
         """Return the merged keys of every ``suffix`` sidecar that applies to a file."""
-        own, merged = entities(path.name), {}
+        own = entities(path.name)
+        merged: dict[str, Any] = {}
         for folder in reversed([f for f in path.parents if f.is_relative_to(self._root)]):
             for named, sidecar in self._in(folder, suffix):
                 if named.items() <= own.items():

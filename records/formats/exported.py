@@ -57,7 +57,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     columns = table.read(["time_s", *names], _MARKS)
     # Of tables that were joined into one, every trial bears the marks of any.
     origins = [o for o in get_args(Origin) if columns.labels["origin"].among(o).any()]
-    origin = next((o for o in origins if o != "measured"), "measured")
+    origin: Origin = next((o for o in origins if o != "measured"), "measured")
     is_cut = columns.labels["status"].among("interrupted").any()
     recordings = [
         replace(r, origin=origin, status="interrupted" if is_cut else r.status) for r in recordings
