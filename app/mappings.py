@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -25,6 +26,15 @@ _POINTS = {
     "left": ("Left eye", "linear"),
     "right": ("Right eye", "volterra"),
 }
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A plot of a table's first rows, and what its time column makes of the sampling rate."""
+
+    sheet: Sheet
+    rate: str
+    is_doubtful: bool
 
 
 def mappings_folder() -> Path:
@@ -56,13 +66,13 @@ def save_mapping(mapping: ColumnMapping, name: str) -> Path:
     return path
 
 
-def preview(chosen: Mapping[str, str], columns: Mapping[str, Floats]) -> tuple[Sheet, str]:
-    """Return the first rows as a mapping that may be unfinished reads them, and their rate."""
+def preview(chosen: Mapping[str, str], columns: Mapping[str, Floats]) -> Preview:
+    """Return the first rows as a mapping that may be unfinished reads them."""
     x: Floats
     time_s, per_second = columns.get(chosen.get("time", "")), PER_SECOND.get(chosen["time_unit"])
     if time_s is None or per_second is None:
         x, x_label = np.arange(len(next(iter(columns.values()), ())), dtype=float), "Row"
-        verdict = "Choose the time and its unit to see the sampling rate."
+        verdict = "Choose the time and its unit to see the sampling rate.", False
     else:
         x, x_label = (time_s - np.nanmin(time_s)) / per_second, "Time (s)"
         verdict = _rate(np.unique(x[np.isfinite(x)]))
@@ -71,14 +81,15 @@ def preview(chosen: Mapping[str, str], columns: Mapping[str, Floats]) -> tuple[S
         [Chart(title, x_label, y_label, _lines(chosen, columns, axis, x), empty="No column chosen")]
         for axis, title in AXIS_NAMES.items()
     ]
-    return sheet, verdict
+    return Preview(sheet, *verdict)
 
 
-def _rate(time_s: Floats) -> str:
+def _rate(time_s: Floats) -> tuple[str, bool]:
     rate_hz = Recording("", time_s, {}).rate_hz
     doubt = " That is no eye tracker's rate: check the column and its unit."
-    found = f"The first rows cover {time_s[-1]:.4g} s at {rate_hz:.4g} Hz."
-    return found + doubt * (not 10 <= rate_hz <= 5000)
+    found = f"The first rows cover {time_s[-1]:.4g} s at {rate_hz:.6g} Hz."
+    is_doubtful = not 10 <= rate_hz <= 5000
+    return found + doubt * is_doubtful, is_doubtful
 
 
 def _lines(

@@ -98,8 +98,8 @@ class FileQueue(Generic[_T]):
             retry(lacking)
             return
         why = f"{path.name} is not in degrees. Which screen was it recorded on?"
-        why += " What is known is filled in, but that is not enough." * bool(known)
-        for_all = QCheckBox(f"Use this for the {len(self._paths)} other files, where they lack it")
+        why += " What is known so far is filled in." * bool(known)
+        for_all = QCheckBox("Use this for the remaining files too, where they lack it")
         form = SettingsForm(Geometry, {key: _shown(known, key) for key in known})
         for entry in form.fields.values():
             entry.setProperty("placeholderText", "")

@@ -162,7 +162,7 @@ class MappingDialog(Question):
         }
 
     def _draw(self) -> None:
-        sheet, rate = preview(self._chosen(), self._columns)
-        self.chart.draw(sheet)
-        self.rate.setText(rate)
+        seen = preview(self._chosen(), self._columns)
+        self.chart.draw(seen.sheet)
+        show_text(self.rate, seen.rate, "error" if seen.is_doubtful else "")
         show_text(self.problem, "")
