@@ -4,6 +4,7 @@ import re
 from typing import TypeAlias
 
 from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.records.spreadsheets import Cell
 
@@ -65,6 +66,13 @@ _AXIS = {
     "best_model": "the simplest model that no other clearly beats on held-out data",
     "held_out": "the data on which the models were compared",
 }
+_TASK = {
+    "name": "its name; pursuit is any other path, and empty is no target",
+    "condition": "what else trials must share to be compared",
+    "recognised": "whether its name was read from the target's path",
+    "trials": "the number of steps, ramps, half-cycles or holds that were shown",
+    "valid_trials": "how many of those could be measured",
+}
 #: By pattern, since models number their coefficients.
 _MODEL = {
     "x_from_y": "the gain from the target's vertical motion to horizontal gaze",
@@ -80,17 +88,18 @@ _MODEL = {
     "offset_deg(_s)?": "the constant offset",
     r"a\d+": "a coefficient of the denominator",
     "b": "the numerator",
+    r"\d+|description_length_by_order": "the description length by which the order was chosen",
     "order": "the order of the linear part",
     r"f\d+_deg(_s)?": "the static nonlinearity at one of its knots",
     "knots_deg(_s)?": "the knots of the static nonlinearity, as JSON",
     "method": "the method of estimation",
-    r"g0(_deg|_deg_s)?": "the constant term; empty if it was not selected",
+    "y0": "the constant term; empty if it was not selected",
     r"g[12]_\d+": "a Laguerre coefficient of that kernel; empty if it was not selected",
     "alpha": "the Laguerre parameter",
     "laguerre_order": "the order of the Laguerre expansion",
     "support": "the coefficients that were selected, as JSON",
     "kernel[12]_norm": "the norm of that kernel",
-    "M?[km]|M[a-z]+": "a parameter of the controller that drives the eye plant",
+    "M[km]": "that gain of the controller that drives the eye plant",
     "initial_position_deg(_s)?": "where the eye started",
     "variant": "the variant of the controller",
 }
@@ -98,6 +107,7 @@ _GROUPS = {
     "quality": ("Quality", _QUALITY),
     "saccades": ("Saccades", _SACCADES),
     "coupling": ("Both axes fitted together", _MODEL),
+    "task": ("The task", _TASK),
     "axes": ("", _AXIS),
 }
 
@@ -112,6 +122,11 @@ def define(name: str, place: Place) -> dict[str, Cell]:
         scope, meanings = [*scope, MODEL_LABELS.get(place[3], place[3])], _MODEL
     meaning = next((text for k, text in meanings.items() if re.fullmatch(k, key)), UNDESCRIBED)
     unit = next((unit for suffix, unit in _UNITS.items() if key.endswith(suffix)), None)
+    if place[0] == "tasks":
+        task = next(entry for known, entry in TASKS.items() if known == place[1])
+        measure = task.measures[key]
+        scope, meaning = [task.label], measure.label
+        unit = {"ms": "s", "%": "fraction"}.get(measure.unit, measure.unit.replace("°", "deg"))
     if end:
         meaning = f"the {end} end of the 95% interval of {key}"
     elif "withheld" in place:

@@ -57,10 +57,10 @@ class BidsExport:
     ) -> None:
         """Write a trial, whose times lie ``shift_s`` before those of its result."""
         subject, session = self._participant(entry), _session(entry)
-        task = "viewing" if recording.target is None else "pursuit"
+        task = recording.task or ("viewing" if recording.target is None else "pursuit")
         mark = f"_acq-{entry.origin}" * (entry.origin != "measured")
         place = Path(subject, session, "beh")
-        stem = f"{subject}_{session}_task-{task}{mark}_run-{entry.id:03}"
+        stem = f"{subject}_{session}_task-{task.replace('_', '')}{mark}_run-{entry.id:03}"
         BidsTrial(self._folder / place, stem, recording, conditions).write(
             _events(recording), _EVENTS
         )

@@ -135,7 +135,7 @@ class Export:
                     self._failures[trial] = str(done.error)
                     self._problems.append(f"trial {trial} has no result: {done.error}")
                 elif study.is_writable:
-                    study.save_result(trial, done.result, done.companions)
+                    study.save_result(trial, done.result, done.companions, done.corrections)
                 else:
                     self._unstored[trial] = done.result
                 self._progress(stage, count / len(jobs))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.records.reading import Reading
-from pursuitlab.records.recording import Recording
+from pursuitlab.records.recording import Correction, Recording
 from pursuitlab.records.result import Result
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import open_source, read_recordings
@@ -36,6 +36,8 @@ class Progress:
     result: Result | None = None
     companions: tuple[int, ...] = ()
     error: str | None = None
+    #: As the analysis saw them. The user may have made more meanwhile.
+    corrections: tuple[Correction, ...] = ()
 
     @property
     def done(self) -> bool:
@@ -69,7 +71,7 @@ def run_job(job: Job) -> Iterator[Progress]:
     else:
         analyses = iter([analyse(recording, job.settings, **trials)])
     for analysis in analyses:
-        yield Progress(job, analysis.result(), companions)
+        yield Progress(job, analysis.result(), companions, corrections=recording.corrections)
 
 
 @lru_cache(maxsize=1)

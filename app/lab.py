@@ -193,7 +193,7 @@ class Lab:
     def _store(self, progress: Progress) -> None:
         study, job = self.study, progress.job
         if study and job.source == study.path and progress.result and progress.done:
-            study.save_result(job.trial, progress.result, progress.companions)
+            study.save_result(job.trial, progress.result, progress.companions, progress.corrections)
 
 
 def _equipment(plan: Plan) -> tuple[object, ...]:

@@ -14,7 +14,8 @@ from pursuitlab.records.spreadsheets import Cell, Table
 _IDENTITY = ("source", "trial", "subject", "origin", "simulated", "status", "excluded")
 _UNLISTED = (*_IDENTITY, "interrupted", "finished", "jointly", "settings", "notes")
 #: These levels of a summary add nothing to a column's name.
-_UNNAMED = ("axes", "models", "parameters", "details", "intervals", "quality")
+_UNNAMED = ("axes", "models", "parameters", "details", "intervals", "quality", "tasks", "measures")
+_TASK_FACTS = ("name", "condition", "recognised", "trials", "valid_trials")
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def tabulate(trials: Sequence[tuple[Mapping[str, Cell], Summary | None]]) -> tup
     rows = []
     for cells, summary in trials:
         row = {}
-        for place, cell in _cells({**cells, **(findings(summary) if summary else {})}, ()):
+        for place, cell in _cells({**cells, **(_tabled(summary) if summary else {})}, ()):
             name = "_".join(key for key in place if key not in _UNNAMED)
             places.setdefault(name, place)
             row[name] = cell
@@ -79,6 +80,13 @@ def tabulate(trials: Sequence[tuple[Mapping[str, Cell], Summary | None]]) -> tup
     groups = {group: n for n, group in enumerate(dict.fromkeys(map(_group, places.values())))}
     names = sorted(places, key=lambda n: (_depth(places[n]), groups[_group(places[n])]))
     return Table(names, rows), Table(DICTIONARY_COLUMNS, [define(n, places[n]) for n in names])
+
+
+def _tabled(summary: Summary) -> dict[str, Any]:
+    """Give each task columns of its own, since a key's meaning depends on the task."""
+    found, task = findings(summary), summary["task"]
+    own = {task["name"]: {part: task[part] for part in ("measures", "withheld")}}
+    return found | {"task": {key: task[key] for key in _TASK_FACTS}, "tasks": own}
 
 
 def _cells(value: Any, place: Place) -> Iterator[tuple[Place, Cell]]:
@@ -95,7 +103,7 @@ def _cells(value: Any, place: Place) -> Iterator[tuple[Place, Cell]]:
 
 
 def _group(place: Place) -> Place:
-    return place[:4] if "models" in place else place[:2] if place[0] == "axes" else place[:1]
+    return place[: 4 if "models" in place else 2 if place[0] in ("axes", "tasks") else 1]
 
 
 def _depth(place: Place) -> int:

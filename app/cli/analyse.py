@@ -50,7 +50,7 @@ def reanalyse(arguments: Namespace) -> int:
         jobs = [replace(template, source=study.path, trial=entry.id) for entry in study.trials()]
         stored = 0
         for progress, result in _results(jobs):
-            study.save_result(progress.job.trial, result, progress.companions)
+            study.save_result(progress.job.trial, result, progress.companions, progress.corrections)
             stored += 1
     print(f"Stored the results of {stored} of {len(jobs)} trials.")
     return stored < len(jobs)

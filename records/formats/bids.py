@@ -57,7 +57,9 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     samples = 0
     for done, (run, paths) in enumerate(runs.items()):
         progress = partial(_tell, document.progress, done, len(runs))
-        recordings.append(_Run(run, sidecars, reading, progress).read(paths, str(document.path)))
+        files = _Run(run, sidecars, reading, progress)
+        recordings.append(files.read(paths, str(document.path)))
+        document.geometry = files.geometry
         if (samples := samples + len(recordings[-1].time_s)) > MAX_SAMPLES:
             cause = f"more than {MAX_SAMPLES:,} samples. Give its {_PHYSIO} files instead."
             raise document.refusal(cause)
@@ -97,7 +99,8 @@ class _Run:
         self._task = sidecars.of(run, "events")
         shown = self._task.get("StimulusPresentation", {})
         self._screen = parse_settings(Presentation, shown, f"{run}_events.json")
-        self._ruler = Ruler(run, reading.geometry, self._screen.geometry)
+        self.geometry = self._screen.geometry
+        self._ruler = Ruler(run, reading.geometry, self.geometry)
 
     def read(self, paths: Sequence[Path], source: str) -> Recording:
         tables = [

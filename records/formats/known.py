@@ -6,7 +6,16 @@ from pathlib import Path
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.document import Document
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.formats import eyelink, mapped, openbci, smart_eye, tobii, tobii_sdk
+from pursuitlab.records.formats import (
+    bids,
+    exported,
+    eyelink,
+    mapped,
+    openbci,
+    smart_eye,
+    tobii,
+    tobii_sdk,
+)
 from pursuitlab.records.formats.targets import with_logged_target, with_paths
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Geometry, OnProgress, Reading, unpack_target
@@ -16,8 +25,10 @@ from pursuitlab.records.table import read_named_columns
 #: Each reader returns ``None`` for a document that is not its own. They are tried in this order.
 #: A format whose source is a folder comes first, and uses only ``path`` and ``progress``.
 FORMATS: dict[str, Callable[[Document, Reading], list[Recording] | None]] = {
+    "BIDS": bids.read,
     "OpenBCI": openbci.read,
     "mapped table": mapped.read,
+    "exported table": exported.read,
     "recording table": read_named_columns,
     "EyeLink ASC": eyelink.read,
     "Tobii export": tobii.read,

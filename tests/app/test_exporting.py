@@ -17,10 +17,12 @@ import pandas as pd
 import pytest
 from exchange_files import DELAY_S, GAIN, assert_same, contents, record_trial, write_follower
 
+from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.app import api
 from pursuitlab.app.data_dictionary import UNDESCRIBED
 from pursuitlab.app.exporting import export_study
 from pursuitlab.app.importing import import_sources
+from pursuitlab.app.results_table import tabulate
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.sources import read_recordings
@@ -82,6 +84,21 @@ def test_a_table_has_a_described_row_for_each_trial(command, source, tmp_path, s
         low, high = study.summary(3)["axes"]["y"]["models"]["gain_delay"]["intervals"]["gain"]
     ends = table.loc[2, ["y_gain_delay_gain_low", "y_gain_delay_gain_high"]]
     assert list(ends) == pytest.approx([low, high], rel=1e-12)
+
+
+def test_each_task_has_columns_of_its_own_in_the_stored_unit(source):
+    with Study(source) as study:
+        summary = study.summary(1)
+    trials = [
+        ({}, summary | {"task": summary["task"] | {"name": name, "measures": measures}})
+        for name, task in TASKS.items()
+        if (measures := dict.fromkeys(task.measures, 0.5))
+    ]
+    results, dictionary = tabulate(trials)
+    units = {row["column"]: row["unit"] for row in dictionary.rows}
+    assert [r.get("prosaccade_horizontal_latency_s") for r in results.rows].count(0.5) == 1
+    assert units["prosaccade_horizontal_latency_s"] == "s"
+    assert not {"ms", "%"} & set(units.values())
 
 
 def test_no_cell_can_become_a_formula(source, bids, tmp_path):
