@@ -14,7 +14,7 @@ Place: TypeAlias = tuple[str, ...]
 DICTIONARY_COLUMNS = ("column", "unit", "description")
 UNDESCRIBED = "see the manual's page on results"
 
-_UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s", "_hz": "Hz", "_mm": "mm"}
+_UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s", "_hz": "Hz", "_h": "h"}
 _TRIAL = {
     "trial": "the trial's number in the study",
     "subject": "the subject's code",
@@ -34,6 +34,12 @@ _TRIAL = {
     "exclusion_reason": "why the trial is excluded",
     "interruption": "what interrupted the trial",
     "source": "the file or study that the trial was read from",
+    "medication": "on, off or none at the visit; empty if not noted",
+    "last_dose_h": "the time since the last dose",
+    "dbs": "deep-brain stimulation on, off or none; empty if not noted",
+    "glasses": "none, glasses or contact lenses; empty if not noted",
+    "updrs_iii": "the score on part III of the MDS-UPDRS",
+    "visit_notes": "the visit's free text",
     "problem": "why the trial could not be analysed",
     "samples": "the number of samples, lost ones included",
     "rate_hz": "the sampling rate",

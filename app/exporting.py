@@ -66,14 +66,17 @@ class Export:
         if kind not in FORMATS:
             raise PursuitLabError(f"there is no format {kind!r} (there are: {', '.join(FORMATS)})")
         count = FORMATS[kind](self, out, overwrite)
+        self._study.log_copy("export", out, {entry.subject or "" for entry in self._entries})
         return Exported(out, count, self._problems, bool(self._failures))
 
     def tables(self) -> tuple[Table, Table]:
         """Return the table of results and its dictionary."""
         self._compute()
+        notes = {visit.id: visit.notes for visit in self._study.visits()}
         rows: list[tuple[dict[str, Cell], Summary | None]] = []
         for entry in self._entries:
-            cells = trial_cells(entry, self._subjects[entry.subject or ""], self._shown)
+            subject = self._subjects[entry.subject or ""]
+            cells = trial_cells(entry, subject, notes[entry.visit or 0], self._shown)
             if cause := self._failures.get(entry.id):
                 # The cause may name folders, and so the user.
                 rows.append((cells | {"problem": cause if self._shown.notes else "failed"}, None))

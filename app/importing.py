@@ -48,7 +48,11 @@ class Importer:
         storing = partial(progress, f"Storing {path.name}")
         if folder := study_folder(path):
             with Study(folder) as source:
-                return self._store(folder, self._from_study(source, storing))
+                entries = self._chosen(folder, source.trials())
+                imported = self._store(folder, self._from_study(source, entries, storing))
+                home = self._study.path if isinstance(self._study, Study) else self._study
+                source.log_copy("study", home, {entry.subject or "" for entry in entries})
+                return imported
         file = RecordingFile(path, reading, partial(progress, f"Reading {path.name}"))
         return self._store(path, self._from_file(file, storing))
 
@@ -82,9 +86,9 @@ class Importer:
             )
         return arrivals
 
-    def _from_study(self, source: Study, progress: OnProgress) -> Iterator[Arrival]:
-        entries = self._chosen(source.path, source.trials())
+    def _from_study(self, source: Study, entries: list[TrialEntry], progress: OnProgress) -> Iterator[Arrival]:
         subjects = {subject.code: subject for subject in source.subjects()}
+        notes = {visit.id: visit.notes for visit in source.visits()}
 
         def arrival(place: int, entry: TrialEntry) -> Arrival:
             recording, subject = source.recording(entry.id), subjects[entry.subject or ""]
@@ -98,6 +102,7 @@ class Importer:
                 subject.model_copy(update={"code": self._code or subject.code}),
                 sitting=(source.path, entry.visit),
                 alone=source.is_alone(entry.id),
+                notes=notes[entry.visit or 0],
                 conditions=source.conditions(entry.id),
                 progress=partial(_tell, progress, place, len(entries)),
             )

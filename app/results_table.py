@@ -9,6 +9,7 @@ from pursuitlab.app.data_dictionary import DICTIONARY_COLUMNS, Place, define
 from pursuitlab.app.readout import Summary
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.spreadsheets import Cell, Table
+from pursuitlab.records.visit import VisitNotes
 
 #: What a summary says of the trial rather than of the eyes. The study has it too, or it is private.
 _IDENTITY = ("source", "trial", "subject", "origin", "simulated", "status", "excluded")
@@ -22,12 +23,14 @@ _TASK_FACTS = ("name", "condition", "recognised", "trials", "valid_trials")
 class Disclosure:
     """What an export may reveal besides the measurements."""
 
-    #: Free text: reasons, file names and paths, and the recording software's messages.
+    #: The visits' notes, reasons, file names and paths, and the recording software's messages.
     notes: bool = False
     dates: bool = False
 
 
-def trial_cells(entry: TrialEntry, subject: Subject, shown: Disclosure) -> dict[str, Cell]:
+def trial_cells(
+    entry: TrialEntry, subject: Subject, notes: VisitNotes, shown: Disclosure
+) -> dict[str, Cell]:
     """Return what the study says of a trial."""
     # A file's name stands in as the label of whatever was replayed or imported from a file.
     is_designed = entry.origin != "replayed" and not entry.is_from_file
@@ -52,6 +55,7 @@ def trial_cells(entry: TrialEntry, subject: Subject, shown: Disclosure) -> dict[
     if shown.notes:
         cells["exclusion_reason"], cells["interruption"] = entry.excluded, entry.interruption
         cells["source"] = entry.imported_from
+        cells |= {"visit_notes" if key == "text" else key: value for key, value in notes}
     return cells
 
 

@@ -17,6 +17,7 @@ from pursuitlab.records.study_index import TRIALS, timestamp
 from pursuitlab.records.study_results import insert_correction
 from pursuitlab.records.study_sessions import add_visit
 from pursuitlab.records.version import VERSION
+from pursuitlab.records.visit import VisitNotes
 
 #: These have columns or tables of their own, where they can change.
 _NOT_FACTS = ("origin", "status", "excluded", "corrections")
@@ -35,6 +36,7 @@ class Arrival:
     #: Judged without the visit's other trials, as it was in its source.
     alone: bool
     conditions: Mapping[str, Any] = field(default_factory=dict)
+    notes: VisitNotes | None = None
     #: Is told the fraction of the trial that is stored.
     progress: Callable[[float], None] = lambda _: None
 
@@ -140,7 +142,7 @@ class Intake:
         subject = arrival.subject
         if (key := (subject.code, arrival.sitting)) not in self.visits:
             started_at = arrival.entry.started_at or timestamp()
-            self.visits[key] = add_visit(self._connection, subject.code, started_at)
+            self.visits[key] = add_visit(self._connection, subject.code, started_at, arrival.notes)
             self._connection.execute(
                 """UPDATE subjects SET birth_year = coalesce(birth_year, :birth_year),
                    sex = coalesce(sex, :sex), group_name = coalesce(group_name, :group)

@@ -199,7 +199,11 @@ def _add_exchange(commands: Any) -> None:
     add("--format", required=True, choices=("table", "samples", "bids"))
     what = "a .csv, .xlsx or .parquet file for a table, and otherwise a new or empty folder"
     add("--out", type=Path, required=True, metavar="PATH", help=what)
-    add("--notes", action="store_true", help="include reasons, file names and messages")
+    add(
+        "--notes",
+        action="store_true",
+        help="include visits' notes, reasons, file names and messages",
+    )
     add("--dates", action="store_true", help="include the dates of the recordings")
     add("--overwrite", action="store_true", help="replace an existing table")
 

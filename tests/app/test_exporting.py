@@ -27,6 +27,7 @@ from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
+from pursuitlab.records.visit import VisitNotes
 
 FORMULA, EPOCH_S = "=1+1;@A1/../é", 1_700_000_000
 OUTS = {"table": "out.csv", "samples": "out", "bids": "out"}
@@ -43,7 +44,7 @@ def source(tmp_path_factory):
     )
     with Study(folder / "study", writable=True) as study:
         study.save_subject(Subject(code=FORMULA, birth_year=1970, sex="female", group="-x"))
-        visit = study.start_visit(FORMULA)
+        visit = study.start_visit(FORMULA, VisitNotes(dbs="on", text="Secret visit"))
         record_trial(study, visit, 1)
         record_trial(study, visit, 2, interruption="Secret cause")
         study.exclude(2, "Secret reason")
@@ -70,12 +71,15 @@ def text_of(folder):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_a_table_has_a_described_row_for_each_trial(command, source, tmp_path, suffix):
     out = tmp_path / f"results.{suffix}"
-    assert command("export", source, "--format", "table", "--out", out)[0] == 0
+    assert (
+        command("export", source, "--format", "table", "--out", out, "--notes", "--dates")[0] == 0
+    )
     table = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix](out)
     is_book, apart = suffix == "xlsx", tmp_path / "results.dictionary.csv"
     dictionary = pd.read_excel(out, "dictionary") if is_book else pd.read_csv(apart)
     assert list(dictionary["column"]) == list(table)
     assert not dictionary["description"].str.contains(UNDESCRIBED, case=False).any()
+    assert list(table["dbs"][:2]) == ["on", "on"]
     assert list(table["origin"]) == ["simulated", "simulated", "measured"]
     assert list(table["excluded"]) == [False, True, False]
     assert list(table["x_position_gain"]) == pytest.approx([GAIN] * 3, abs=0.02)
@@ -142,6 +146,8 @@ def test_an_export_is_known_to_its_study_and_stays_simulated_in_another(source, 
     home = shutil.copytree(source, tmp_path / "home")
     export_study(home, "bids", tmp_path / "bids")
     assert sorted(import_sources(tmp_path / "bids", home)[0].known) == [1, 2, 3]
+    with Study(home) as study:
+        assert str(tmp_path / "bids") in str(study.foresee_erasure("S2").leftovers)
     import_sources(tmp_path / "bids", tmp_path / "away")
     with Study(tmp_path / "away") as away:
         listed = sorted((e.subject, e.origin, bool(e.excluded)) for e in away.trials())

@@ -111,7 +111,7 @@ def test_a_file_gets_a_target_is_imported_with_it_and_exported(window, asked, un
     assert reviewed(window).subject == "S9"
     assert_same(reviewed(window), from_file)
     window.go_to("Subject")
-    assert window.subject._visits.topLevelItem(0).text(1) == "gaze.csv"
+    assert window.subject.visits.topLevelItem(0).text(2) == "imported: gaze.csv"
     window.files.ask_to_export()
     dialog = asked(ExportDialog)
     dialog.kind.setCurrentText("Results as text (.csv)")

@@ -15,6 +15,7 @@ from pursuitlab.records.entries import Subject
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
+from pursuitlab.records.visit import VisitNotes
 
 
 @pytest.fixture
@@ -115,7 +116,7 @@ def test_a_file_with_one_contradicting_trial_adds_none(study, tmp_path):
 
 def test_a_study_is_copied_with_its_visits_marks_and_subjects(study, tmp_path):
     study.save_subject(Subject(code="S1", birth_year=1970, group="control"))
-    visit = study.start_visit("S1")
+    visit = study.start_visit("S1", VisitNotes(medication="off"))
     for seed, interruption in enumerate([None, None, "the tracker stopped"]):
         record_trial(study, visit, seed, interruption=interruption)
     record_trial(study, study.start_visit("S2"), 3, "measured")
@@ -124,6 +125,7 @@ def test_a_study_is_copied_with_its_visits_marks_and_subjects(study, tmp_path):
     assert import_sources(study.path, tmp_path / "copy")[0].added == (1, 2, 3, 4)
     assert import_sources(study.path, tmp_path / "copy")[0].known == (1, 2, 3, 4)
     with Study(tmp_path / "copy") as copy:
+        assert copy.visit(1).notes.medication == "off"
         assert copy.subjects() == study.subjects()
         for trial in range(1, 5):
             assert_same(copy.recording(trial), study.recording(trial))
