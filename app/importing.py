@@ -86,7 +86,9 @@ class Importer:
             )
         return arrivals
 
-    def _from_study(self, source: Study, entries: list[TrialEntry], progress: OnProgress) -> Iterator[Arrival]:
+    def _from_study(
+        self, source: Study, entries: list[TrialEntry], progress: OnProgress
+    ) -> Iterator[Arrival]:
         subjects = {subject.code: subject for subject in source.subjects()}
         notes = {visit.id: visit.notes for visit in source.visits()}
 
