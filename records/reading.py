@@ -66,6 +66,13 @@ class ColumnMapping(Settings):
     left_pupil_mm: str | None = Field(default=None, title="Left pupil's diameter (mm)")
     right_pupil_mm: str | None = Field(default=None, title="Right pupil's diameter (mm)")
 
+    @field_validator("time_unit", "unit", "origin", "target_unit", "target_origin", mode="before")
+    @classmethod
+    def _keyword(cls, value: object) -> object:
+        return (
+            value.strip().lower().replace("center", "centre") if isinstance(value, str) else value
+        )
+
     @field_validator("lost", "valid", mode="before")
     @classmethod
     def _list(cls, value: object) -> object:

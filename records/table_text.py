@@ -26,7 +26,7 @@ class Labels:
     """A column of text: each distinct value in order of appearance, and each row's index in it."""
 
     values: list[str]
-    index: NDArray[np.int32]
+    index: NDArray[np.integer[Any]]
 
     def among(self, *texts: str) -> Bools:
         """Tell the rows that hold one of these texts, in any letter case."""
@@ -80,7 +80,8 @@ class TextTable:
         parts = [part for names in points.values() for part in names]
         kinds = {name: np.float32 if name in coarse else float for name in (*numbers, *parts)}
         # A bytearray grows in place, so a long file is never held twice.
-        grown = {name: bytearray() for name in (*kinds, *labels)}
+        grown = {name: bytearray() for name in kinds}
+        indices = {name: [np.empty(0, np.uint8)] for name in labels}
         places: dict[str, dict[str, int]] = {name: {} for name in labels}
         lines, cut_short = bytearray(), False
         for parsed in self._parse(numbers, labels, points):
@@ -89,13 +90,13 @@ class TextTable:
             for name, kind in kinds.items():
                 grown[name] += floats(parsed.cells[name], kind).data
             for name, seen in places.items():
-                grown[name] += _index(parsed.cells[name], seen).data
+                indices[name].append(_index(parsed.cells[name], seen))
                 if len(seen) > MAX_LABELS:
                     cause = f"{name} has more than {MAX_LABELS:,} values. Split the file."
                     raise self.document.refusal(cause)
         return Columns(
             {name: np.frombuffer(grown[name], kind) for name, kind in kinds.items()},
-            {n: Labels(list(places[n]), np.frombuffer(grown[n], np.int32)) for n in labels},
+            {n: Labels(list(places[n]), np.concatenate(indices.pop(n))) for n in labels},
             np.frombuffer(lines, np.int64),
             cut_short,
         )
@@ -160,12 +161,13 @@ def floats(column: Any, kind: Any = float) -> Floats:
         return values.astype(kind, copy=False)
 
 
-def _index(column: Any, places: dict[str, int]) -> NDArray[np.int32]:
+def _index(column: Any, places: dict[str, int]) -> NDArray[np.integer[Any]]:
     """Return each row's place among the texts seen so far, adding the new ones."""
     if not len(column):
-        return np.empty(0, np.int32)
+        return np.empty(0, np.uint8)
     array = column.combine_chunks()
     # A column of whole numbers is often saved as 1.0, 2.0 and so on.
     texts = [re.sub(r"^(\d+)[.,]0$", r"\1", text.strip()) for text in array.dictionary.to_pylist()]
-    index = np.array([places.setdefault(text, len(places)) for text in texts], dtype=np.int32)
+    index = np.array([places.setdefault(text, len(places)) for text in texts])
+    index = index.astype(np.min_scalar_type(len(places)))
     return index.take(np.asarray(np.from_dlpack(array.indices), np.int32))

@@ -144,5 +144,5 @@ def _messages(columns: Columns, layout: Layout, rows: Ints | slice) -> list[tupl
         return []
     labels, time_s = columns.labels[layout.message], columns.numbers[layout.time][rows]
     index = labels.index[rows]
-    changes = np.flatnonzero(np.diff(index, prepend=-1))
+    changes = np.flatnonzero(np.r_[True, index[1:] != index[:-1]])
     return [(float(time_s[i]), text) for i in changes if (text := labels.values[index[i]])]

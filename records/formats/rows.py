@@ -27,6 +27,8 @@ def split_trials(
         raise document.refusal(f"more than {MAX_TRIALS:,} trials. Split the file.")
     refuse_first(document, lines, is_sample & trials.among(""), "the trial is missing")
     rows = np.flatnonzero(is_sample)
+    if len(trials.values) == 1:
+        return {trials.values[0]: compact(rows)}
     rows = rows[np.argsort(trials.index[rows], kind="stable")]
     groups = np.split(rows, np.flatnonzero(np.diff(trials.index[rows])) + 1)
     return {trials.values[trials.index[group[0]]]: compact(group) for group in groups}

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pursuitlab.records.arrays import Bools, Floats
+from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.document import Document
 from pursuitlab.records.formats.rows import split_trials
 from pursuitlab.records.formats.tobii_gaze import EYES, fine_time_s, gaze_of, time_unit_s
@@ -61,9 +61,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     names = _recording_names(columns)
     trials = split_trials(document, names, is_sample, columns.lines)
     events = {trial: _events(columns, names, trial) for trial in trials}
-    said = {
-        t: _resolution(table, columns, np.arange(len(is_sample))[r][0]) for t, r in trials.items()
-    }
+    said = {t: _resolution(table, columns, r) for t, r in trials.items()}
     _blank_invalid_eyes(columns)
     columns.labels.clear()
     parts: dict[str | None, dict[str, Floats]] = {trial: {} for trial in trials}
@@ -173,10 +171,10 @@ def _events(columns: Columns, names: Labels | None, trial: str | None) -> Messag
     return sorted(events, key=lambda event: event[0])
 
 
-def _resolution(table: TextTable, columns: Columns, row: int) -> dict[str, float]:
+def _resolution(table: TextTable, columns: Columns, rows: Ints | slice) -> dict[str, float]:
     sides = [columns.labels[key] for key in ("width", "height") if key in columns.labels]
     above = table.document.head[: table.start].decode(errors="replace")
-    text = " x ".join(side.values[side.index[row]] for side in sides)
+    text = " x ".join(side.values[side.index[rows][0]] for side in sides)
     text = text or "".join(re.findall(r"(?i)Recording resolution:(.*)", above))
     match = re.search(r"(\d{3,5}) ?x ?(\d{3,5})", text)
     return {"width_px": int(match[1]), "height_px": int(match[2])} if match else {}
@@ -194,4 +192,4 @@ def _blank_invalid_eyes(columns: Columns) -> None:
             lost = lost | ((x_px == y_px) & ((x_px == 0) | (x_px == -1)))
         for name, values in numbers.items():
             if name.startswith(eye):
-                values[lost | (values <= 0 if name.endswith("pupil") else False)] = np.nan
+                values[lost | np.isinf(values) | (name.endswith("pupil") and values <= 0)] = np.nan

@@ -15,6 +15,7 @@ from pursuitlab.records.table_text import TextTable
 EYES = ("left", "right")
 #: Gaze must spread over this many pixels (SD) before it shows their size to within 0.5%.
 LEAST_SPREAD_PX = 10
+MAX_CLOCK_WANDER_S = 0.01
 
 
 def time_unit_s(table: TextTable, name: str, stamps: Floats) -> float:
@@ -35,10 +36,13 @@ def fine_time_s(document: Document, part: dict[str, Floats], unit_s: float, line
     """Return the recording's time, with the spacing that whole milliseconds have rounded away."""
     time_s, device = part.pop("time") * unit_s, part.pop("device_time", None)
     if unit_s == 1e-3 and len(time_s) > 2:
-        clocks = [] if device is None else [device]
-        if np.mean(np.diff(time_s) == 0) > 0.1:  # Above 1000 Hz, the rows themselves are a clock.
-            clocks.append(np.r_[0, np.cumsum(_frames_apart(np.diff(time_s)))])
-        time_s = next((s for c in clocks if (s := _fitted_s(time_s, c)) is not None), time_s)
+        fitted_s = None if device is None else _fitted_s(time_s, device, MAX_CLOCK_WANDER_S)
+        steps_s = np.diff(time_s, prepend=-1.0)
+        if fitted_s is None and np.mean(steps_s == 0) > 0.1:
+            # Above 1000 Hz, the rows themselves are a clock.
+            fitted_s = _fitted_s(time_s, np.cumsum(_frames_apart(steps_s)), 0.002)
+        # A pair of samples can share a millisecond at any rate, when one of them was late.
+        time_s = time_s + 0.0005 * (steps_s == 0) if fitted_s is None else fitted_s
     refuse_unordered_time(document, time_s, lines)
     return time_s
 
@@ -48,13 +52,13 @@ def _frames_apart(steps_s: Floats) -> Floats:
     return np.where(is_next, 1, np.round(steps_s / max(steps_s[is_next].mean(), 1e-6)))
 
 
-def _fitted_s(time_s: Floats, clock: Floats) -> Floats | None:
-    """Return another clock on the recording's scale, if the two agree to within rounding."""
+def _fitted_s(time_s: Floats, clock: Floats, tolerance_s: float) -> Floats | None:
+    """Return another clock on the recording's scale, if the two agree."""
     if not (np.isfinite(clock).all() and (np.diff(clock) > 0).all()):
         return None
     centred = clock - clock.mean()
     fitted_s = time_s.mean() + centred * (centred @ time_s / (centred @ centred))
-    return fitted_s if np.abs(fitted_s - time_s).max() < 0.002 else None
+    return fitted_s if np.abs(fitted_s - time_s).max() < tolerance_s else None
 
 
 def gaze_of(

@@ -75,6 +75,11 @@ def test_tobii_files_give_their_own_screen_and_eye_positions(path, content):
     assert_allclose(np.tan(np.radians(nearer.gaze_deg)), 2 * np.tan(np.radians(DEG)), atol=1e-6)
 
 
+def test_two_samples_in_one_millisecond_both_count(path):
+    (recording,) = read(path, studio_2().replace("\n40\t", "\n20\t"))
+    assert_allclose(recording.time_s[:4], [0, 0.02, 0.0205, 0.06])
+
+
 def test_only_the_missing_geometry_is_asked_for(path):
     with pytest.raises(GeometryNeededError, match="Give --screen 53x30 --distance 60") as caught:
         read(path, asc(), None)
