@@ -49,6 +49,8 @@ _EVENTS = {
 _LABELS |= {e: [e] for e in _EVENTS} | {f"{e}_value": [value] for e, value in _EVENTS.items()}
 #: Studio's codes 2 to 4 mean that it is unsure which eye it saw, or saw none.
 _VALID = ("valid", "0", "1")
+#: No position is this many pixels or millimetres away.
+_FAR = 1e6
 
 
 def read(document: Document, reading: Reading) -> list[Recording] | None:
@@ -192,4 +194,5 @@ def _blank_invalid_eyes(columns: Columns) -> None:
             lost = lost | ((x_px == y_px) & ((x_px == 0) | (x_px == -1)))
         for name, values in numbers.items():
             if name.startswith(eye):
-                values[lost | np.isinf(values) | (name.endswith("pupil") and values <= 0)] = np.nan
+                least = 0 if name.endswith("pupil") else -_FAR
+                values[lost | (values <= least) | (values > _FAR)] = np.nan
