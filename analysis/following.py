@@ -20,6 +20,7 @@ class Unfit(Enum):
     """Why neither a gain nor a model may be reported on an axis."""
 
     NO_TARGET = "There is no target on this axis."
+    OTHER_TASK = "This is no pursuit task."
     STILL_TARGET = "The target did not move on this axis."
     NO_GAZE = "There is no usable gaze on this axis."
     LITTLE_GAZE = f"The eye was seen for less than {LEAST_GAZE_S:g} s while the target was shown."

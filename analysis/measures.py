@@ -21,6 +21,7 @@ from pursuitlab.analysis.support import (
     withheld_axis,
 )
 from pursuitlab.analysis.target_path import TargetLog, read_log
+from pursuitlab.analysis.tasks.table import PURSUIT_TASKS
 from pursuitlab.analysis.track import Track
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES, Recording
@@ -44,6 +45,9 @@ class Measures:
     saccades_s: Floats
     losses: Losses
     unfit: Mapping[int, Unfit | None]
+    #: The cleaned gaze and its saccades, with the known latency taken off their times.
+    gaze: Gaze | None
+    found: Saccades | None
 
     def summary(self) -> dict[str, Any]:
         """Return the measures as strict JSON, with None for whatever is withheld."""
@@ -80,8 +84,12 @@ def measure(recording: Recording) -> Measures:
         gaze = replace(gaze, time_s=gaze.time_s - latency_s)
     grid = None if gaze is None or log is None else resample(gaze, log)
     unfit = {axis: _why_unfit(axis, gaze, log, grid) for axis in range(len(AXES))}
+    if recording.task not in PURSUIT_TASKS:
+        unfit = dict.fromkeys(unfit, Unfit.OTHER_TASK)
     followed = [axis for axis, why in unfit.items() if why is None]
-    found = None if gaze is None else _saccades(gaze, grid, followed)
+    # Against a ramp's sudden start, the eye's gradual one would seem a saccade.
+    expected = [] if recording.task == "step_ramp" else followed
+    found = None if gaze is None else _saccades(gaze, grid, expected)
     if gaze and found:
         found = corrected_saccades(found, gaze, recording.corrections, latency_s)
     axes = {axis: withheld_axis(why.value) for axis, why in unfit.items() if why is not None}
@@ -104,6 +112,8 @@ def measure(recording: Recording) -> Measures:
         saccades_s=counted_s + latency_s,
         losses=losses,
         unfit=unfit,
+        gaze=gaze,
+        found=found,
     )
 
 

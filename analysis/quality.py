@@ -1,11 +1,13 @@
 """The verdict on a trial's data. It judges the recording, never how well the person pursues."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from pursuitlab.analysis.cleaning import Gaze, Losses
 from pursuitlab.analysis.following import LEAST_GAZE_S, LEAST_RATE_HZ, Unfit
+from pursuitlab.analysis.tasks.table import PURSUIT_TASKS, TASKS, TaskSummary
 from pursuitlab.records.recording import Recording
 
 Verdict: TypeAlias = Literal["good", "doubtful", "repeat"]
@@ -18,6 +20,7 @@ NOISE_LIMITS_DEG = (0.35, 1.0)
 LATE_FRAME_LIMITS = (0.05, 0.25)
 DOUBTFUL_RATE_HZ = 48.0
 DOUBTFUL_DISAGREEMENT_DEG = 1.5
+LEAST_VALID_SHARE = 0.5
 DIRECTIONS = ("horizontal", "vertical")
 
 
@@ -54,6 +57,17 @@ def judge(
     )
 
 
+def with_task(quality: Quality, task: TaskSummary) -> Quality:
+    """Doubt a good recording that gave little of its task. The person may be the cause."""
+    reason = task["objection"]
+    if not reason and task["valid_trials"] < LEAST_VALID_SHARE * task["trials"]:
+        faults = Counter(row["fault"] for row in task["rows"] if row["fault"])
+        share = f"{faults.total()} of {task['trials']} {TASKS[task['name']].rows}"
+        reason = f"{share} could not be measured, mostly because {faults.most_common(1)[0][0]}."
+    doubted = reason is not None and quality.verdict == "good"
+    return replace(quality, verdict="doubtful", reason=reason or "") if doubted else quality
+
+
 def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -> Iterator[Fault]:
     if recording.status == "interrupted":
         yield "repeat", "The trial was interrupted before its end."
@@ -64,7 +78,7 @@ def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -
     yield from _graded(losses.fraction, LOSS_LIMITS, lost)
     gap = f"The eye was lost for {losses.longest_s:.1f} s at a stretch."
     yield from _graded(losses.longest_s, GAP_LIMITS_S, gap)
-    if gaze.usable.sum() < LEAST_GAZE_S * gaze.rate_hz:
+    if recording.task in PURSUIT_TASKS and gaze.usable.sum() < LEAST_GAZE_S * gaze.rate_hz:
         yield "repeat", f"Less than {LEAST_GAZE_S:g} s of usable gaze was recorded."
     slow = f"The tracker gave only {gaze.rate_hz:.3g} samples a second."
     yield from _graded(-gaze.rate_hz, (-DOUBTFUL_RATE_HZ, -LEAST_RATE_HZ), slow)
@@ -89,7 +103,7 @@ def _graded(value: float, limits: tuple[float, float], reason: str) -> Iterator[
 
 def _following_faults(unfit: Mapping[int, Unfit | None]) -> Iterator[Fault]:
     """Ask for a repeat only if no axis is left, and the person's eyes cannot be the cause."""
-    idle = (Unfit.NO_TARGET, Unfit.STILL_TARGET)
+    idle = (Unfit.OTHER_TASK, Unfit.NO_TARGET, Unfit.STILL_TARGET)
     moving = {axis: why for axis, why in unfit.items() if why not in idle}
     verdict: Verdict = "doubtful" if {None, Unfit.UNRELATED} & set(moving.values()) else "repeat"
     for axis, why in moving.items():

@@ -1,10 +1,11 @@
 """What a user can choose about the analysis. Importing this loads none of the models."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from pursuitlab.records.settings import Settings
+from pursuitlab.records.task import Task
 
 BASELINE = "gain_delay"
 
@@ -31,6 +32,13 @@ def _blank_as_none(value: object) -> object:
 
 def _digits_as_integer(value: object) -> object:
     return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+
+
+def _task_as_spelt(value: object) -> object:
+    """Take "Anti-saccades" for ``antisaccade`` and "step ramp" for ``step_ramp``."""
+    letters = "".join(filter(str.isalpha, str(value).lower())).removesuffix("s") or "auto"
+    names = {name.replace("_", ""): name for name in ("auto", *get_args(Task))}
+    return names.get(letters, value)
 
 
 Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_split)]
@@ -80,6 +88,10 @@ def volterra_terms(laguerre_order: int) -> list[str]:
 class AnalysisSettings(Settings):
     """The choices behind a result. Where a setting may be ``None``, that means estimate it."""
 
+    #: For recordings that do not name their own. ``auto`` reads it from the target's path.
+    task: Annotated[Literal["auto", Task], BeforeValidator(_task_as_spelt)] = Field(
+        default="auto", title="Task of imported recordings"
+    )
     models: Names = Field(default=tuple(MODEL_LABELS), title="Models")
     signal: Signal = Field(default="position", title="Signal to fit")
     coupled: bool = Field(default=True, title="Also fit horizontal and vertical together")

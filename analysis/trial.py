@@ -15,7 +15,11 @@ from pursuitlab.analysis.measures import Measures, measure
 from pursuitlab.analysis.models import coupling
 from pursuitlab.analysis.models.interface import Fit, Problem, Series, UnfitError
 from pursuitlab.analysis.models.table import fit_model
+from pursuitlab.analysis.quality import with_task
 from pursuitlab.analysis.settings import BASELINE, AnalysisSettings, Signal
+from pursuitlab.analysis.tasks.measuring import TaskAnalysis, measure_task
+from pursuitlab.analysis.tasks.recognition import recognise
+from pursuitlab.analysis.tasks.table import PURSUIT_TASKS
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES, Recording, Target
@@ -23,6 +27,8 @@ from pursuitlab.records.result import Result
 from pursuitlab.records.version import VERSION
 
 _MEASURED: WeakKeyDictionary[Recording, Measures] = WeakKeyDictionary()
+#: Each recording without a task, under each setting of it, so that it is measured only once.
+_TASKED: WeakKeyDictionary[Recording, dict[str, Recording]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,7 @@ class TrialAnalysis:
     recording: Recording
     settings: AnalysisSettings
     measures: Measures
+    task: TaskAnalysis
     axes: Mapping[str, AxisAnalysis]
     #: Each gaze axis fitted to both axes of the target, or why not.
     coupling: Mapping[str, Fit] | str | None = None
@@ -59,9 +66,7 @@ class TrialAnalysis:
             "interrupted": recording.status == "interrupted",
             "excluded": recording.excluded,
             **summary,
-            "task": {"name": recording.task, "condition": "", "recognised": False, "signal": None}
-            | {"measures": {}, "withheld": {}, "rows": []}
-            | {"blocks": 1, "trials": 0, "valid_trials": 0},
+            "task": self.task.summary,
             "coupling": describe.coupling_summary(self.coupling),
             "jointly": list(self.jointly),
             "finished": self.finished,
@@ -70,7 +75,7 @@ class TrialAnalysis:
         }
 
     def _curves(self) -> dict[str, Floats]:
-        curves, signal = self.measures.curves(), self.settings.signal
+        curves, signal = self.measures.curves() | self.task.curves, self.settings.signal
         if self.measures.track is not None:
             curves["time_s"] = self.measures.track.time_s
         for name, axis in self.axes.items():
@@ -112,12 +117,16 @@ def analyse_stepwise(
     jointly: Iterable[Recording] = (),
 ) -> Iterator[TrialAnalysis]:
     """Yield what ``analyse`` returns as it grows: after the quick measures and each model."""
-    settings, measures = settings or AnalysisSettings(), _measures(recording)
-    axes = dict.fromkeys(measures.axes, AxisAnalysis())
-    analysis = TrialAnalysis(recording, settings, measures, axes)
+    settings = settings or AnalysisSettings()
+    analysis = _without_models(recording, settings)
     yield analysis
+    recording, axes = analysis.recording, analysis.axes
+    jointly, others, validate = (
+        [_tasked(each, settings) for each in group] for group in (jointly, others, validate)
+    )
     fitted = [recording, *_companions([recording], jointly)]
-    others, validate = _companions(fitted, others), list(validate)
+    others = _companions(fitted, others)
+    validate = [each for each in validate if each.task in PURSUIT_TASKS]
     judges = {axis: _judge(axis, settings, fitted, others, validate) for axis in axes}
     for name in settings.models:
         axes = {axis: _with_model(axes[axis], name, judge) for axis, judge in judges.items()}
@@ -136,6 +145,27 @@ def warm_up() -> None:
         for when_s in (time_s, time_s - 0.1)
     )
     analyse(Recording("warm-up", time_s, {"gaze": gaze_deg}, Target(time_s, target_deg))).result()
+
+
+def _without_models(given: Recording, settings: AnalysisSettings) -> TrialAnalysis:
+    recording = _tasked(given, settings)
+    measures = _measures(recording)
+    recognised = given.task is None and settings.task == "auto" and recording.task is not None
+    task = measure_task(recording, measures, recognised=recognised)
+    measures = replace(measures, quality=with_task(measures.quality, task.summary))
+    axes = dict.fromkeys(measures.axes, AxisAnalysis())
+    return TrialAnalysis(recording, settings, measures, task, axes)
+
+
+def _tasked(recording: Recording, settings: AnalysisSettings) -> Recording:
+    """Return a recording with its own task, or else the one that is set or that it shows."""
+    if recording.task is not None:
+        return recording
+    known = _TASKED.setdefault(recording, {})
+    if settings.task not in known:
+        task = recognise(recording) if settings.task == "auto" else settings.task
+        known[settings.task] = replace(recording, task=task)
+    return known[settings.task]
 
 
 def _measures(recording: Recording) -> Measures:
@@ -169,12 +199,12 @@ def _followed(recordings: Iterable[Recording], axis: str, signal: Signal) -> lis
 
 
 def _companions(chosen: Sequence[Recording], candidates: Iterable[Recording]) -> list[Recording]:
-    """Return the candidates that are not excluded, of another origin, or copies of one chosen."""
+    """Return the candidates that are not excluded, of another origin or task, or mere copies."""
     return [
         candidate
         for candidate in candidates
         if candidate.excluded is None
-        and candidate.origin == chosen[0].origin
+        and (candidate.origin, candidate.task) == (chosen[0].origin, chosen[0].task)
         and not any(np.array_equal(candidate.gaze_deg, r.gaze_deg, equal_nan=True) for r in chosen)
     ]
 

@@ -115,7 +115,9 @@ def _measured(block: Block, hold: Hold) -> tuple[Row, Points]:
     if len(place_deg) < max(LEAST_HOLD_S * block.gaze.rate_hz / 2, 3):
         return row | {"fault": UNSEEN}, nothing
     usual_deg = complex(np.median(place_deg.real), np.median(place_deg.imag))
-    if abs(usual_deg - hold.place_deg) > max(OFF_TARGET_DEG, OFF_TARGET_SHARE * abs(hold.place_deg)):
+    if abs(usual_deg - hold.place_deg) > max(
+        OFF_TARGET_DEG, OFF_TARGET_SHARE * abs(hold.place_deg)
+    ):
         return row | {"fault": "the eye was not on the target"}, nothing
     if np.ptp(place_deg.real) + np.ptp(place_deg.imag) == 0:
         return row | {"fault": "the gaze never changed"}, nothing

@@ -136,7 +136,9 @@ def _passing_s(time_s: Floats, covered: Floats, share: float) -> float:
 def _elapsed(covered: Floats | float) -> Floats:
     """Return the share of a minimum-jerk movement's time, in which it is straight."""
     elapsed = np.linspace(0, 1, 41)
-    return np.asarray(np.interp(covered, elapsed**3 * (10 - 15 * elapsed + 6 * elapsed**2), elapsed))
+    return np.asarray(
+        np.interp(covered, elapsed**3 * (10 - 15 * elapsed + 6 * elapsed**2), elapsed)
+    )
 
 
 def _reversal(block: Block, step: Step, first: Movement, until_s: float) -> Row:

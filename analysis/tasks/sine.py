@@ -141,7 +141,9 @@ def _weighted(rows: Sequence[Row], key: str) -> Estimate:
 
 def _asymmetry(rows: Sequence[Row]) -> Estimate:
     """Return the difference of the two directions' gains over their sum."""
-    one, other = (_weighted([r for r in rows if r["positive"] is way], "gain") for way in (True, False))
+    one, other = (
+        _weighted([r for r in rows if r["positive"] is way], "gain") for way in (True, False)
+    )
     count = min(one.count, other.count)
     if one.value is None or other.value is None:
         return Estimate(None, count)

@@ -66,8 +66,12 @@ def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     found = {"gain": average(rows, "gain")}
     if (onset := fit_onset(rows)) is None:
         why = "The mean velocity shows no clear onset of pursuit."
-        return found | dict.fromkeys(("latency_s", "acceleration_deg_s2"), Estimate(None, len(rows), why))
-    opening = (VELOCITY_S >= onset.latency_s - BIN_S) & (VELOCITY_S <= onset.latency_s + OPEN_LOOP_S)
+        return found | dict.fromkeys(
+            ("latency_s", "acceleration_deg_s2"), Estimate(None, len(rows), why)
+        )
+    opening = (onset.latency_s - BIN_S <= VELOCITY_S) & (
+        onset.latency_s + OPEN_LOOP_S >= VELOCITY_S
+    )
     count = int(np.isfinite(_velocities(rows)[:, opening]).sum(axis=0).min())
     return found | {
         "latency_s": Estimate(onset.latency_s, count),
@@ -79,7 +83,9 @@ def mean_velocity_deg_s(rows: Sequence[Row]) -> Floats:
     """Return the valid rows' mean at ``VELOCITY_S``, each scaled to the ramps' mean speed."""
     shares = _velocities(rows)
     counts = np.isfinite(shares).sum(axis=0)
-    mean = np.nansum(shares, axis=0) / np.where(counts >= min(_LEAST_RAMPS, len(rows)), counts, np.nan)
+    mean = np.nansum(shares, axis=0) / np.where(
+        counts >= min(_LEAST_RAMPS, len(rows)), counts, np.nan
+    )
     return np.asarray(mean * mean_speed_deg_s(rows))
 
 
@@ -98,7 +104,7 @@ def fit_onset(rows: Sequence[Row]) -> Onset | None:
     mean_deg_s = mean_velocity_deg_s(rows)
     until_s = VELOCITY_S[-1] if (half_s := _halfway_s(mean_deg_s)) is None else half_s + 0.05
     for _ in range(3):
-        taken = np.isfinite(mean_deg_s) & (VELOCITY_S <= until_s)
+        taken = np.isfinite(mean_deg_s) & (until_s >= VELOCITY_S)
         if taken.sum() < 15:
             return None
         onset, error_deg_s = _two_lines(VELOCITY_S[taken], mean_deg_s[taken])
@@ -127,7 +133,9 @@ def _two_lines(time_s: Floats, velocity_deg_s: Floats) -> tuple[Onset, float]:
     best = np.unravel_index((match / np.sqrt(power)).argmax(), power.shape)
     slope = float(match[best] / power[best])
     rest_deg_s = velocity_deg_s - slope * shapes[best]
-    onset = Onset(float(ONSETS_S[best[0]]), float(rest_deg_s.mean()), slope, float(RISES_S[best[1]]))
+    onset = Onset(
+        float(ONSETS_S[best[0]]), float(rest_deg_s.mean()), slope, float(RISES_S[best[1]])
+    )
     return onset, float(rest_deg_s.std() / np.sqrt(power[best]) * onset.rise_s)
 
 
@@ -147,8 +155,8 @@ def _row(block: Block, ramp: Ramp) -> Row:
     if not block.seen(ramp.start_s, ramp.start_s + STEADY_S[0] - OPEN_LOOP_S):
         return row | {"fault": UNSEEN}
     velocity = _smooth_velocity_deg_s(block, ramp) / speed_deg_s
-    velocity[VELOCITY_S > ramp.end_s - ramp.start_s + REACTION_S] = np.nan
-    steady = velocity[(VELOCITY_S >= STEADY_S[0]) & np.isfinite(velocity)]
+    velocity[ramp.end_s - ramp.start_s + REACTION_S < VELOCITY_S] = np.nan
+    steady = velocity[(STEADY_S[0] <= VELOCITY_S) & np.isfinite(velocity)]
     return row | {
         "fault": None,
         "gain": plain(steady.mean()) if len(steady) * BIN_S >= LEAST_STEADY_S else None,
@@ -162,6 +170,8 @@ def _smooth_velocity_deg_s(block: Block, ramp: Ramp) -> Floats:
     along_deg = along(block.place_deg[near], ramp.velocity_deg_s)
     along_deg[~block.smooth[near]] = np.nan
     parts = 20
-    fine_s = VELOCITY_S[0] + (np.arange((len(VELOCITY_S) + 1) * parts) + 0.5) / parts * BIN_S - BIN_S
+    fine_s = (
+        VELOCITY_S[0] + (np.arange((len(VELOCITY_S) + 1) * parts) + 0.5) / parts * BIN_S - BIN_S
+    )
     fine_deg = np.interp(ramp.start_s + fine_s, block.gaze.time_s[near], along_deg, np.nan, np.nan)
     return np.asarray(np.diff(fine_deg.reshape(-1, parts).mean(axis=1)) / BIN_S)

@@ -30,6 +30,8 @@ class TaskSummary(TypedDict):
     recognised: bool
     measures: dict[str, float | None]
     withheld: dict[str, str]
+    #: Why every measure is withheld, if the rows cannot be this task's.
+    objection: str | None
     blocks: int
     trials: int
     valid_trials: int
@@ -135,7 +137,7 @@ _STEADINESS = {
     ),
 }
 
-TASKS: dict[Task, TaskEntry] = {
+TASKS: dict[Task | None, TaskEntry] = {
     "sine": TaskEntry(
         "Sinusoidal pursuit",
         "half-cycles",
