@@ -88,6 +88,5 @@ def _signal_fault(gate: Gate, signal: Signal | None) -> str | None:
 
 def _count_fault(gate: Gate, estimate: Estimate) -> str | None:
     if estimate.count < gate.count:
-        count = int(estimate.count)
-        return f"Needs {gate.count} {gate.counted}, and there {'was' if count == 1 else 'were'} {count or 'none'}."
+        return f"Needs {gate.count} {gate.counted}, and has {int(estimate.count) or 'none'}."
     return estimate.objection or ("It cannot be computed." if estimate.value is None else None)
