@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pursuitlab.analysis.cleaning import Gaze
-from pursuitlab.analysis.events.labels import FIXATION, SACCADE, stretches
-from pursuitlab.analysis.events.table import event_columns
 from pursuitlab.analysis.events.trace import Points
 from pursuitlab.analysis.events.with_target import saccade_classes, seen_target
 from pursuitlab.analysis.measures import Measures
@@ -94,16 +92,6 @@ class Block:
         trace_deg = np.interp(zero_s + ALIGNED_S, self.gaze.time_s[near], along_deg, np.nan, np.nan)
         start_deg = trace_deg[(np.abs(ALIGNED_S) <= 0.05) & np.isfinite(trace_deg)]
         return np.asarray(trace_deg - (np.median(start_deg) if len(start_deg) else np.nan))
-
-    def peak_velocities_deg_s(self, spans_s: Floats) -> Floats:
-        """Return the peaks that the table of events would give for saccades at these times."""
-        time_s = self.recording.time_s - (self.recording.latency_s or 0.0)
-        codes = np.where(during(spans_s, time_s), SACCADE, FIXATION).astype(np.int8)
-        rows = stretches(codes)
-        columns = event_columns(self.recording, rows, codes[rows[:, 0]], time_s[rows - [0, 1]])
-        events = np.searchsorted(time_s[rows[:, 0]], spans_s.mean(axis=1), side="right") - 1
-        is_saccade = codes[rows[events, 0]] == SACCADE
-        return np.where(is_saccade, columns["peak_velocity_deg_s"][events], np.nan)
 
     @cached_property
     def _lost_s(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -48,6 +48,6 @@ def ratio(above: float, below: float, count: float) -> Estimate:
     return Estimate(above / below if below else None, count)
 
 
-def plain(value: float) -> float | None:
+def plain(value: SupportsFloat) -> float | None:
     """Return a number as strict JSON."""
-    return round(float(value), 5) if np.isfinite(value) else None
+    return round(float(value), 5) if np.isfinite(float(value)) else None

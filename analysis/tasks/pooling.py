@@ -6,10 +6,7 @@ from typing import Any
 
 from pursuitlab.analysis.tasks.estimates import Estimate, valid
 from pursuitlab.analysis.tasks.methods import METHODS
-from pursuitlab.analysis.tasks.table import TASKS, Gate, Row, Signal, TaskSummary
-
-#: A tracker's clock may run this much slower than its label says.
-RATE_TOLERANCE = 0.975
+from pursuitlab.analysis.tasks.table import RATE_TOLERANCE, TASKS, Gate, Row, Signal, TaskSummary
 
 
 def pool(summaries: Iterable[Mapping[str, Any]]) -> list[TaskSummary]:

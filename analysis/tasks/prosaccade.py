@@ -32,7 +32,7 @@ class MainSequence:
 
 def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     """Return the measures of each axis that had steps."""
-    found = {}
+    found: dict[str, Estimate] = {}
     for axis in ("horizontal", "vertical"):
         if own := [row for row in rows if row["orientation"] == axis]:
             found |= {f"{axis}_{key}": value for key, value in _on_one_axis(own).items()}

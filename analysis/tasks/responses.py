@@ -14,7 +14,7 @@ from pursuitlab.analysis.tasks.block import (
 )
 from pursuitlab.analysis.tasks.estimates import plain
 from pursuitlab.analysis.tasks.script import Step
-from pursuitlab.analysis.tasks.table import Row
+from pursuitlab.analysis.tasks.table import PEAK_VELOCITY_HZ, RATE_TOLERANCE, Row
 from pursuitlab.records.arrays import Floats
 
 #: Sooner than the first, a saccade is a guess. After the second it is no answer.
@@ -27,6 +27,8 @@ START_SHARE, START_DEG = 0.5, 2.5
 REST_S = 0.04
 #: A minimum-jerk movement (Flash and Hogan 1985) covers these shares at these shares of its time.
 COVERED, ELAPSED = (0.1, 0.5, 0.9), (0.2466, 0.5, 0.7534)
+#: The share of a saccade's time, about its middle, from which its peak velocity is taken.
+PEAK_SHARE = 0.55
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,6 @@ def find_responses(block: Block) -> Findings:
     """Return a row for each step, with the gaze aligned on it."""
     steps = block.script.steps
     rows = [_row(block, step) for step in steps]
-    answered = [row for row in rows if "latency_s" in row]
-    spans_s = np.array([row.pop("span_s") for row in answered]).reshape(-1, 2)
-    for row, peak_deg_s in zip(answered, block.peak_velocities_deg_s(spans_s), strict=True):
-        row["peak_velocity_deg_s"] = plain(peak_deg_s)
     traces_deg = [block.aligned_deg(step.hold.start_s, step.jump_deg) for step in steps]
     return Findings(rows, curves=aligned_curves(traces_deg))
 
@@ -71,7 +69,7 @@ def _row(block: Block, step: Step) -> Row:
         "towards": travel_deg > 0,
         "amplitude_deg": plain(abs(travel_deg)),
         "gain": plain(abs(travel_deg) / size_deg),
-        "span_s": (first.onset_s, first.end_s),
+        "peak_velocity_deg_s": plain(_peak_velocity_deg_s(block, first)),
         **_reversal(block, step, first, until_s),
     }
 
@@ -139,6 +137,27 @@ def _elapsed(covered: Floats | float) -> Floats:
     return np.asarray(
         np.interp(covered, elapsed**3 * (10 - 15 * elapsed + 6 * elapsed**2), elapsed)
     )
+
+
+def _peak_velocity_deg_s(block: Block, movement: Movement) -> float:
+    """Return the top speed of a cubic through the saccade's middle, or NaN if it has too few samples.
+
+    The largest difference between samples would be the one that noise raised most.
+    """
+    rate_hz, middle_s = block.gaze.rate_hz, (movement.onset_s + movement.end_s) / 2
+    reach_s = max(PEAK_SHARE * (movement.end_s - movement.onset_s), 5 / rate_hz) / 2
+    near = block.samples(middle_s - reach_s, middle_s + reach_s)
+    place_deg = block.place_deg[near]
+    if rate_hz < PEAK_VELOCITY_HZ * RATE_TOLERANCE or len(place_deg) < max(
+        4, 2 * reach_s * rate_hz - 2
+    ):
+        return np.nan
+    if not block.gaze.usable[near].all():
+        return np.nan
+    # Stamps may be rounded or jittered, while a camera's frames are evenly spaced.
+    time_s = (np.arange(len(place_deg)) - (len(place_deg) - 1) / 2) / rate_hz
+    velocity = np.polyder(np.polyfit(time_s, place_deg, 3))
+    return float(np.abs(np.polyval(velocity, np.linspace(-0.6, 0.6, 25) * time_s[-1])).max())
 
 
 def _reversal(block: Block, step: Step, first: Movement, until_s: float) -> Row:

@@ -20,6 +20,9 @@ from pursuitlab.records.recording import AXES
 SETTLING_S = 0.5
 #: The shares of a half-cycle in which the eye must be seen, and be seen between saccades.
 LEAST_SEEN, LEAST_SMOOTH = 0.5, 0.15
+#: Saccades are classed only this near to the target's middle, in shares of a half-cycle. At the
+#: turns, "with the target" and "against it" mean little.
+CLASSED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,11 @@ class _Following:
     angle: Floats
     velocity: Floats
     error_deg: Floats
+
+    def seen_error_deg(self, span_s: Floats) -> Floats:
+        """Return the position errors in a span, where the eye was seen."""
+        error_deg = self.error_deg[slice(*np.searchsorted(self.time_s, span_s))]
+        return np.asarray(error_deg[np.isfinite(error_deg)])
 
     def phase(self, taken: Bools) -> float:
         """Return the lead in radians of the least-squares sinusoid through the velocity."""
@@ -72,10 +80,11 @@ def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     seen_s = total(rows, "seen_s")
     squares = sum(row["position_error_deg"] ** 2 * row["seen_s"] for row in rows)
     found["position_error_deg"] = ratio(squares**0.5, seen_s**0.5, len(rows))
+    found["saccade_rate_hz"] = ratio(sum(len(r["saccades"]) for r in rows), seen_s, len(rows))
     for name in SACCADE_CLASSES:
         sizes_deg = [s["amplitude_deg"] for r in rows for s in r["saccades"] if s["class"] == name]
         key = name.replace("-", "_")
-        found[f"{key}_rate_hz"] = ratio(len(sizes_deg), seen_s, len(rows))
+        found[f"{key}_rate_hz"] = ratio(len(sizes_deg), total(rows, "classed_s"), len(rows))
         found[f"{key}_amplitude_deg"] = average_of(sizes_deg)
     return found
 
@@ -103,8 +112,7 @@ def _row(
 ) -> Row:
     positive = bool(np.cos(wave.angle(span_s.mean())) > 0)
     row: Row = {"time_s": plain(span_s[0]), "end_s": plain(span_s[1]), "positive": positive}
-    error_deg = following.error_deg[slice(*np.searchsorted(following.time_s, span_s))]
-    error_deg = error_deg[np.isfinite(error_deg)]
+    error_deg = following.seen_error_deg(span_s)
     samples = GRID_HZ / wave.frequency_hz / 2
     if len(error_deg) < LEAST_SEEN * samples:
         return row | {"fault": UNSEEN}
@@ -115,6 +123,7 @@ def _row(
     shape = np.cos(following.angle[own][smooth] + phase)
     weight = float(shape @ shape)
     enough = smooth.sum() >= LEAST_SMOOTH * samples and refusal is None
+    classed_s = span_s.mean() + np.array([-CLASSED, CLASSED]) * np.ptp(span_s)
     return row | {
         "fault": None,
         "refusal": refusal,
@@ -122,16 +131,18 @@ def _row(
         "phase_deg": plain(np.degrees(phase)),
         "weight": plain(weight),
         "seen_s": plain(len(error_deg) / GRID_HZ),
+        "classed_s": plain(len(following.seen_error_deg(classed_s)) / GRID_HZ),
         "position_error_deg": plain(np.sqrt(np.mean(error_deg**2))),
-        "saccades": [_saccade(block, index) for index in block.saccades_in(*span_s)],
+        "saccades": [_saccade(block, index, classed_s) for index in block.saccades_in(*span_s)],
     }
 
 
-def _saccade(block: Block, index: int) -> Row:
+def _saccade(block: Block, index: int, classed_s: Floats) -> Row:
+    classed = index in block.saccades_in(*classed_s)
     return {
         "time_s": plain(block.saccades.spans_s[index, 0]),
         "amplitude_deg": plain(block.saccades.amplitudes_deg[index]),
-        "class": str(block.classes[index]),
+        "class": str(block.classes[index]) if classed else "",
     }
 
 

@@ -32,6 +32,8 @@ OPEN_LOOP_S = 0.1
 RISES_S = np.array([0.002, 0.01, 0.02, 0.03, 0.045, 0.06, 0.08, OPEN_LOOP_S])
 #: The open loop must gain this share of the target's velocity, and this many standard errors.
 LEAST_RISE, LEAST_RISE_ERRORS = 0.1, 6.0
+#: The variance of the eye's own unsteadiness in a bin, relative to that from the tracker's noise.
+UNSTEADINESS = 0.1
 _LEAST_RAMPS = 3
 
 
@@ -128,15 +130,25 @@ def _two_lines(time_s: Floats, velocity_deg_s: Floats) -> tuple[Onset, float]:
     # Each bin is a mean over time, so the corners are rounded alike.
     since_s = time_s - ONSETS_S[:, None, None, None] + np.array([[-0.6], [0], [0.6]]) * BIN_S
     shapes = np.clip(since_s, 0, RISES_S[:, None, None]).mean(axis=2)
-    centred = shapes - shapes.mean(axis=2, keepdims=True)
-    power, match = (centred**2).sum(axis=2) + 1e-12, centred @ velocity_deg_s
+    whiten = _whitening(time_s)
+    level, white_deg_s = whiten.sum(axis=1), whiten @ velocity_deg_s
+    level /= np.linalg.norm(level)
+    white = shapes @ whiten.T
+    white -= (white @ level)[..., None] * level
+    power, match = (white**2).sum(axis=2) + 1e-12, white @ white_deg_s
     best = np.unravel_index((match / np.sqrt(power)).argmax(), power.shape)
     slope = float(match[best] / power[best])
-    rest_deg_s = velocity_deg_s - slope * shapes[best]
-    onset = Onset(
-        float(ONSETS_S[best[0]]), float(rest_deg_s.mean()), slope, float(RISES_S[best[1]])
-    )
+    baseline_deg_s = float(np.mean(velocity_deg_s - slope * shapes[best]))
+    onset = Onset(float(ONSETS_S[best[0]]), baseline_deg_s, slope, float(RISES_S[best[1]]))
+    rest_deg_s = white_deg_s - (white_deg_s @ level) * level - slope * white[best]
     return onset, float(rest_deg_s.std() / np.sqrt(power[best]) * onset.rise_s)
+
+
+def _whitening(time_s: Floats) -> Floats:
+    """Return the matrix that makes the bins' noise independent. Neighbours share a position."""
+    apart = np.rint(np.abs(time_s - time_s[:, None]) / BIN_S)
+    covariance = (1 + UNSTEADINESS) * (apart == 0) - 0.5 * (apart == 1)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)), dtype=float)
 
 
 def _velocities(rows: Sequence[Row]) -> Floats:

@@ -85,6 +85,8 @@ class TaskEntry:
 
 #: Slower trackers make a healthy saccade look as slow as one in progressive supranuclear palsy.
 PEAK_VELOCITY_HZ = 200.0
+#: A tracker's clock may run this much slower than its label says.
+RATE_TOLERANCE = 0.975
 
 _CYCLES = Gate(2, "usable half-cycles", rate_hz=25, saccade_deg=1.25)
 _EACH_WAY = replace(_CYCLES, counted="usable half-cycles in each direction")
@@ -146,6 +148,7 @@ TASKS: dict[Task | None, TaskEntry] = {
             "phase_deg": TaskMeasure("Phase lead", "°", 1, _CYCLES),
             "asymmetry": TaskMeasure("Asymmetry to right or up", "%", 0, _EACH_WAY),
             "position_error_deg": TaskMeasure("RMS position error", "°", 2, _CYCLES),
+            "saccade_rate_hz": TaskMeasure("All saccades", "/s", 2, _SMALL_SACCADES),
             **_saccades_of_class("catch_up", "Catch-up"),
             **_saccades_of_class("back_up", "Back-up"),
             **_saccades_of_class("anticipatory", "Anticipatory"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pursuitlab.analysis.tasks.script import LEAST_STEP_DEG, Script
-from pursuitlab.records.arrays import Floats
+from pursuitlab.records.arrays import Bools, Floats
 
 #: The RMS misfit of a steady half-cycle, as a share of the amplitude. A triangle wave's is 0.09.
 MISFIT = 0.03
@@ -60,7 +60,7 @@ def find_wave(script: Script) -> Wave | None:
     return Wave(axis, float(0.5 / half_s), float(half_deg), float(rising_s), halves_s)
 
 
-def _crossings_s(time_s: Floats, along_deg: Floats, far_deg: float) -> tuple[Floats, Floats]:
+def _crossings_s(time_s: Floats, along_deg: Floats, far_deg: float) -> tuple[Floats, Bools]:
     """Return when the path passes zero on its way from one far side to the other, and which way."""
     far = np.flatnonzero(np.abs(along_deg) > far_deg)
     swings = np.flatnonzero(np.diff(along_deg[far] > 0))

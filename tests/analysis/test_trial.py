@@ -116,7 +116,7 @@ def test_a_recording_is_measured_once(monkeypatch):
     monkeypatch.setattr(trial, "measure", lambda each: calls.append(each) or measure(each))
     analyse(recording, BASELINE_ONLY).result()
     analyse(recording, BASELINE_ONLY, validate=[recording])
-    assert calls == [recording]
+    assert [call.source for call in calls] == [recording.source]
 
 
 def test_cross_coupling_is_recovered():
