@@ -140,7 +140,7 @@ def _elapsed(covered: Floats | float) -> Floats:
 
 
 def _peak_velocity_deg_s(block: Block, movement: Movement) -> float:
-    """Return the top speed of a cubic through the saccade's middle, or NaN if it has too few samples.
+    """Return the top speed of a cubic through the middle of a saccade, or NaN if it is unseen.
 
     The largest difference between samples would be the one that noise raised most.
     """
