@@ -1,8 +1,10 @@
-"""Time reading and writing recording tables, beside pandas: the best wall time of several."""
+"""Time reading and writing recording tables, beside pandas: the least CPU time of several."""
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from functools import partial
 from pathlib import Path
@@ -23,18 +25,25 @@ def samples(count):
     return values
 
 
+def cpu_s():
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def compare(job, ours, theirs, repeats):
     ours_ms, theirs_ms = (
-        1000 * min(timeit.repeat(run, number=1, repeat=repeats)) for run in (ours, theirs)
+        1000 * min(timeit.repeat(run, timer=cpu_s, number=1, repeat=repeats))
+        for run in (ours, theirs)
     )
     print(f"| {job} | {ours_ms:.1f} | {theirs_ms:.1f} | {theirs_ms / ours_ms:.1f} |")
 
 
 def compare_size(path, count):
-    values, repeats = samples(count), 5 if count > 100_000 else 15
+    values, repeats = samples(count), 3 if count > 100_000 else 7
     frame, eyes_deg = pd.DataFrame(values, columns=NAMES), {"gaze": values[:, 3:]}
     write = partial(write_table, path, values[:, 0], target_deg=values[:, 1:3], eyes_deg=eyes_deg)
-    compare(f"write {count:,} rows", write, partial(frame.to_csv, path, index=False), repeats // 3)
+    if count <= 100_000:
+        compare(f"write {count:,} rows", write, partial(frame.to_csv, path, index=False), 2)
+    write()
     read = partial(read_table, path)
     compare(f"read {count:,} rows", read, partial(pd.read_csv, path), repeats)
     if count == 100_000:
@@ -61,7 +70,7 @@ def main():
         )
         theirs = "import pandas; pandas.read_csv(sys.argv[1])"
         job = f"start Python and read {SIZES[0]:,} rows"
-        compare(job, cold(ours, path), cold(theirs, path), 5)
+        compare(job, cold(ours, path), cold(theirs, path), 2)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Labels:
     def among(self, *texts: str) -> Bools:
         """Tell the rows that hold one of these texts, in any letter case."""
         wanted = {text.lower() for text in texts}
-        return np.array([value.lower() in wanted for value in self.values], bool)[self.index]
+        return np.array([value.lower() in wanted for value in self.values], bool).take(self.index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,7 @@ class TextTable:
         kinds = {name: np.float32 if name in coarse else float for name in (*numbers, *parts)}
         # A bytearray grows in place, so a long file is never held twice.
         grown = {name: bytearray() for name in kinds}
-        indices = {name: [np.empty(0, np.uint8)] for name in labels}
+        indices: dict[str, list[Any]] = {name: [np.empty(0, np.uint8)] for name in labels}
         places: dict[str, dict[str, int]] = {name: {} for name in labels}
         lines, cut_short = bytearray(), False
         for parsed in self._parse(numbers, labels, points):

@@ -110,7 +110,8 @@ def _recording(document: Document, reading: Reading, trial: _Trial, is_named: bo
 
 def _eye_deg(stretch: Stretch, eye: str, rows: slice, ruler: Ruler) -> Floats:
     x_px, y_px, pupil = (stretch.column(f"{eye}_{part}")[rows] for part in ("x", "y", "pupil"))
-    x_px, y_px = x_px / stretch.prescaler, y_px / stretch.prescaler
+    x_px /= stretch.prescaler
+    y_px /= stretch.prescaler
     left, top, _, bottom = stretch.corners_px or (0, 0, 1, 1)
     eye_deg = ruler.point_deg(x_px - left, (y_px - top) * np.sign(bottom - top), "px", "top_left")
     is_seen = (np.abs(x_px) < LOST_PX) & (np.abs(y_px) < LOST_PX)

@@ -13,6 +13,7 @@ from pursuitlab.records.screen import cm_to_deg
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
+_PIECE = 100_000
 _SIDES = ("width", "height")
 _OPTIONS = {
     "--screen 53x30": ("width_cm", "height_cm"),
@@ -71,8 +72,10 @@ class Ruler:
     def point_deg(self, x: Floats, y: Floats, unit: Unit, zero: Zero) -> Floats:
         """Return ``(n, 2)`` angles."""
         point_deg = np.empty((len(x), 2))
-        for axis, values in enumerate((x, y)):
-            point_deg[:, axis] = self.to_deg(values, axis, unit, zero)
+        # In pieces, or an hour's intermediate results would double the memory.
+        for rows in (slice(start, start + _PIECE) for start in range(0, len(x), _PIECE)):
+            for axis, values in enumerate((x, y)):
+                point_deg[rows, axis] = self.to_deg(values[rows], axis, unit, zero)
         return point_deg
 
 
