@@ -93,16 +93,16 @@ def saccade_classes(target: SeenTarget, times_s: Floats, places_deg: Points) -> 
     moving, turn = np.abs(velocity_deg_s) > MOVING_DEG_S, heading(velocity_deg_s)
     forward = (jump_deg * turn).real > 0
     # The error that would have been left without the saccade, had the eye kept pace or stood.
-    unaided_deg = np.maximum(np.abs(errors_deg[:, 0]), np.abs(errors_deg[:, 1] + jump_deg))
-    reduces = np.abs(errors_deg[:, 1]) < unaided_deg
+    before_deg, after_deg = np.abs(errors_deg).T
+    reduces = after_deg < np.maximum(before_deg, np.abs(errors_deg[:, 1] + jump_deg))
     ahead = -(errors_deg[:, 1] * turn).real > AHEAD_DEG
     aligned = (jump_deg * turn).real > 0.7 * np.abs(jump_deg)
     moved = np.abs(target.position_deg(onset_s) - target.position_deg(onset_s - ANSWERED_S)) > 0.25
     rules = [
         (~target.known(onset_s) | np.isnan(jump_deg), ""),
+        (moving & aligned & ahead & (after_deg > before_deg), "anticipatory"),
         (moving & reduces & ~forward, "back-up"),
         (reduces & (moving | moved), "catch-up"),
-        (moving & aligned & ahead, "anticipatory"),
         (moving & aligned, "catch-up"),
     ]
     return np.select([rule for rule, _ in rules], [name for _, name in rules], "intrusive")
