@@ -11,7 +11,7 @@ from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Recording
 
 _RATES_HZ = (25, 30, 50, 60, 60, 60, 90, 120, 120, 150, 200, 250, 300, 500, 500, 500)
-_NOISE_DEG = (0.01, 0.5)
+_MOST_NOISE_DEG = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +63,22 @@ def varied(example: Example, random: np.random.Generator) -> Example:
         example = example.with_gaze(_filtered(example, random.uniform(0.002, 0.008)))
     example = at_rate(example, random.choice(_RATES_HZ) * random.uniform(0.97, 1.03))
     if random.random() < 0.7:
-        noise_deg = np.exp(random.uniform(*np.log(_NOISE_DEG)))
+        noise_deg = _MOST_NOISE_DEG * random.random() ** 2
         noise = random.normal(0, noise_deg, (2, len(example.codes)))
         if random.random() < 0.3:  # Many trackers filter their noise.
             noise = np.array([window_means(row, 1, 1) for row in noise])
         example = example.with_gaze(example.recording.gaze_deg + noise.T)
     return with_gaps(example, random.uniform(0, 0.1), random) if random.random() < 0.2 else example
+
+
+def retimed(example: Example, random: np.random.Generator) -> Example:
+    """Return what the same tracker would give of eyes that move farther or less, sooner or later."""
+    recording = example.recording
+    example = at_rate(example, recording.rate_hz * random.uniform(0.88, 1.12))
+    time_s = np.arange(len(example.codes)) / recording.rate_hz
+    eyes_deg = {"gaze": example.recording.gaze_deg * random.uniform(0.75, 1.3)}
+    example = Example(Recording(recording.source, time_s, eyes_deg), example.codes)
+    return with_noise(example, random.uniform(0, 0.03), random)
 
 
 def _filtered(example: Example, reach_s: float) -> Floats:

@@ -5,10 +5,10 @@ those, in half the time. Where the description is silent, Pro Lab's own labels d
 docs/events.md.
 """
 
+from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pursuitlab.analysis.cleaning import BLINK_S
@@ -39,9 +39,10 @@ def ivt_codes(recording: Recording, parameters: IvtParameters) -> Codes:
     kept = lengths_s >= parameters.shortest_fixation_s - _SLACK_S
     codes = np.full(len(time_s), OTHER, dtype=np.int8)
     codes[speed_deg_s >= parameters.threshold_deg_s] = SACCADE
-    codes[covered(still[kept], len(codes))] = FIXATION
-    codes[covered(still[~kept], len(codes))] = OTHER
-    codes[covered(_blinks(time_s, merged(lost, width - 1), codes), len(codes))] = BLINK
+    for (start, stop), long in zip(still.tolist(), kept.tolist(), strict=True):
+        codes[start:stop] = FIXATION if long else OTHER
+    for start, stop in _blinks(time_s, merged(lost, width - 1), codes) if len(lost) else []:
+        codes[start:stop] = BLINK
     return codes
 
 
@@ -74,10 +75,10 @@ def _slopes(eye_deg: Floats) -> Sight:
     angle = np.multiply(eye_deg.T, np.pi / 180, dtype=np.float32, order="C")
     sight = np.sin(angle) / np.cos(angle)  # Unlike the tangent, these use vector instructions.
     lost = np.isnan(sight)
-    absent = lost.all(axis=1)
-    if not absent.all():
+    if (lost[0] != lost[1]).any():
+        absent = lost.all(axis=1)
         sight[absent], lost[absent] = 0, False
-    np.copyto(sight, np.nan, where=lost[0] | lost[1])
+        sight[:, lost[0] | lost[1]] = np.nan
     return np.asarray(sight)
 
 
@@ -113,15 +114,15 @@ def _denoised(sight: Sight, parameters: IvtParameters) -> Sight:
     result = sight.copy()
     widest = min(parameters.noise_samples, sight.shape[1])
     for width in range(3, widest + 1, 2) if parameters.noise_filter != "none" else []:
-        windows = sliding_window_view(sight, width, axis=1)
+        shifted = [sight[:, k : sight.shape[1] - width + 1 + k] for k in range(width)]
         if parameters.noise_filter == "mean":
-            middle = sum(windows[..., k] for k in range(width)) / width
+            middle = reduce(np.add, shifted) / width
         elif width == 3:  # Many times as fast as the general median.
-            first, second, third = np.moveaxis(windows, 2, 0)
+            first, second, third = shifted
             high = np.minimum(np.maximum(first, second), third)
             middle = np.maximum(np.minimum(first, second), high)
         else:
-            middle = np.median(windows, axis=2)
+            middle = np.median(shifted, axis=0)
         np.copyto(result[:, width // 2 : -(width // 2)], middle, where=~np.isnan(middle))
     return result
 
@@ -142,13 +143,13 @@ def _speed_deg_s(time_s: Floats, sight: Sight, lost: Ints, width: int) -> NDArra
     if (windows := count - width + 1) <= 0:
         return speed_deg_s
     angle_deg = _angle_deg(sight[:, :windows], sight[:, -windows:])
-    speed_deg_s[before : count - after] = angle_deg / (time_s[-windows:] - time_s[:windows])
-    seen = np.concatenate(([0], lost.ravel(), [count])).reshape(-1, 2)
-    seen = seen[seen[:, 1] - seen[:, 0] >= width]
-    start, stop = seen[:, :1], seen[:, 1:]
-    speed_deg_s[start + np.arange(before)] = speed_deg_s[start + before]
-    speed_deg_s[stop - 1 - np.arange(after)] = speed_deg_s[stop - 1 - after]
-    speed_deg_s[~covered(seen, count)] = np.nan
+    speed_deg_s[before : count - after] = angle_deg / (time_s[-windows:] - time_s[:windows]).astype(np.float32)
+    edges = [0, *lost.ravel().tolist(), count, count]
+    for start, stop, resumed in zip(edges[::2], edges[1::2], edges[2::2], strict=False):
+        if stop - start >= width:
+            speed_deg_s[start : start + before] = speed_deg_s[start + before]
+            speed_deg_s[stop - after : stop] = speed_deg_s[stop - after - 1]
+        speed_deg_s[stop if stop - start >= width else start : resumed] = np.nan
     return speed_deg_s
 
 
@@ -158,7 +159,7 @@ def _fixations(time_s: Floats, slow: Bools, sight: Sight, parameters: IvtParamet
     if len(spans) < 2:
         return spans
     sums = np.add.reduceat(sight, spans.ravel()[spans.ravel() < len(slow)], axis=1)[:, ::2]
-    centres = sums / np.diff(spans)[:, 0]
+    centres = sums / (spans[:, 1] - spans[:, 0])
     apart = time_s[spans[1:, 0]] - time_s[spans[:-1, 1] - 1] >= parameters.merge_s - _SLACK_S
     apart |= _angle_deg(centres[:, :-1], centres[:, 1:]) >= parameters.merge_deg
     return np.column_stack((spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]))

@@ -30,6 +30,11 @@ FAST_CLASSES = np.array([FIXATION, SACCADE, PSO, BLINK], dtype=np.int8)
 _BATCH = 2048
 #: A loss of more steps than this may hide a saccade, so no line is fitted across it.
 _BRIDGED_STEPS = 20
+_STEADYING_BINS = 12
+#: The log-odds from which a bin is pursuit. Training holds more of it than recordings do.
+_PURSUIT_FROM = 0.2
+#: An oscillation passes through rest for up to this long.
+_TURNING_S = 0.013
 _SHORTEST_SACCADE_S = 0.007
 _SHORTEST_BLINK_S = 0.05
 
@@ -61,7 +66,7 @@ def learned_codes(
     intervals = intervals_of(trace, chances)
     if len(intervals.bins):
         scores = _pursuit_scores(trace, intervals, model.slow, target)
-        pursuing = np.interp(trace.steps, (intervals.bins + 0.5) * BIN, scores) > 0
+        pursuing = np.interp(trace.steps, (intervals.bins + 0.5) * BIN, scores) > _PURSUIT_FROM
         codes[(codes == FIXATION) & pursuing] = PURSUIT
     codes[~trace.samples.valid & (codes != BLINK)] = OTHER
     return codes
@@ -80,17 +85,17 @@ def fast_chances(trace: Trace, network: Network) -> Floats:
 
 
 def intervals_of(trace: Trace, chances: Floats) -> Intervals:
-    """Return the stretches that are surely smooth."""
+    """Return the stretches that are smooth."""
     lost = runs(trace.lost)
     unseen = covered(lost[lost[:, 1] - lost[:, 0] > _BRIDGED_STEPS], len(trace.lost))
-    return Intervals(trace, (chances[0] > 0.6) & ~unseen)
+    return Intervals(trace, (chances[0] > 0.5) & ~unseen)
 
 
 def _pursuit_scores(
     trace: Trace, intervals: Intervals, network: Network, target: SeenTarget | None
 ) -> Floats:
     """Return the log-odds of pursuit against fixation in each smooth bin."""
-    features = slow_features(trace, intervals)
+    features = slow_features(intervals)
     batches = np.split(features, range(_BATCH, len(features), _BATCH))
     scores = np.concatenate([network.scores(batch)[:, 0] for batch in batches])
     scores = np.clip(scores, -4, 4)
@@ -99,8 +104,8 @@ def _pursuit_scores(
     # Averaged within the interval only: pursuit often starts or ends with a saccade.
     sums = np.append(0, np.cumsum(scores, dtype=float))
     rows = np.arange(len(scores))
-    start = rows - np.minimum(intervals.bins - intervals.start, 6)
-    stop = rows + np.minimum(intervals.stop - intervals.bins, 7)
+    start = rows - np.minimum(intervals.bins - intervals.start, _STEADYING_BINS)
+    stop = rows + np.minimum(intervals.stop - intervals.bins, _STEADYING_BINS + 1)
     return np.asarray((sums[stop] - sums[start]) / (stop - start))
 
 
@@ -113,7 +118,8 @@ def _plausible(codes: Codes, trace: Trace) -> Codes:
     brief = (kinds == SACCADE) & (lengths_s < _SHORTEST_SACCADE_S)
     brief |= (kinds == BLINK) & (lengths_s < _SHORTEST_BLINK_S)
     kinds[brief] = np.where(before[brief] == PSO, PSO, FIXATION)
+    kinds[(kinds == FIXATION) & (lengths_s < _TURNING_S) & (np.append(kinds[1:], 0) == PSO)] = PSO
     codes = np.repeat(kinds, lengths)
     ringing = runs(codes == PSO)
-    codes[covered(ringing[codes[ringing[:, 0] - 1] != SACCADE], len(codes))] = FIXATION
+    codes[covered(ringing[np.append(FIXATION, codes)[ringing[:, 0]] != SACCADE], len(codes))] = FIXATION
     return codes

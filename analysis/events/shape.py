@@ -8,7 +8,7 @@ from pursuitlab.analysis.events.fast_features import compressed
 from pursuitlab.analysis.events.labels import OTHER, PURSUIT, Codes
 from pursuitlab.analysis.events.model_file import Arrays, load_model
 from pursuitlab.analysis.events.network import Features, Network
-from pursuitlab.analysis.events.shape_features import RUNS, STEPS_S, Bounds, Windows
+from pursuitlab.analysis.events.shape_features import RUNS, STEPS_S, Bounds, Windows, binary
 from pursuitlab.analysis.events.trace import LONGEST_PAUSE_S
 from pursuitlab.analysis.series import interpolated
 from pursuitlab.records.arrays import Bools, Floats, Ints
@@ -74,14 +74,14 @@ class ShapeModel:
         )
 
     def confidence(self, margins: Floats) -> Floats:
-        """Return the probability of pursuit for each row of margins, NaN where one is missing."""
+        """Return the probability of clear pursuit for each row of margins, NaN where one is missing."""
         scores = self.grading.scores(graded(margins))[:, 0]
         return np.asarray(0.5 + 0.5 * np.tanh(scores / 2), dtype=float)
 
 
 def graded(margins: Floats) -> Features:
     """Return margins on the scale that the grading network takes."""
-    return compressed(margins.astype(np.float32))
+    return compressed(3 * margins.reshape(-1, 2 * margins.shape[1]).astype(np.float32))
 
 
 def shape_codes(recording: Recording, model: ShapeModel) -> tuple[Codes, Floats]:
@@ -95,7 +95,7 @@ def shape_codes(recording: Recording, model: ShapeModel) -> tuple[Codes, Floats]
     nearest = np.maximum(nearest, min(max(RUNS), len(measures)) - 1)
     seen = np.isfinite(recording.gaze_deg).any(axis=1)
     confidence = np.where(seen, model.confidence(margins)[nearest], np.nan)
-    pursuit = model.neighbours.pursuit(margins >= 0)[nearest] & np.isfinite(confidence)
+    pursuit = model.neighbours.pursuit(binary(margins))[nearest] & np.isfinite(confidence)
     return np.where(pursuit, PURSUIT, OTHER).astype(np.int8), confidence
 
 

@@ -1,11 +1,11 @@
 """The measures and shape features of Vidal, Bulling and Gellersen (2012, ETRA, 177-180)."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from pursuitlab.records.arrays import Floats, Ints
+from pursuitlab.records.arrays import Bools, Floats, Ints
 
 MEASURES = ("slope", "range", "mean velocity", "variance", "integral", "energy", "waveform length")
 #: A feature asks whether a measure stays within its bounds for this many windows in a row.
@@ -65,12 +65,17 @@ class Bounds:
     alpha: float
 
     def margins(self, measures: Floats) -> Floats:
-        """Return the graded features of each window and those before it, as ``(windows, 63)``.
+        """Return the graded features of each window and those before it, as ``(windows, 63, 2)``.
 
-        A margin is how far the run's worst window lies inside ``mean ± alpha SD``, in SD. The
-        binary feature is ``margin >= 0``. A run that is incomplete or holds a loss gives NaN.
+        They say how far, in SD, the run's worst window lies inside the lower and the upper bound
+        of ``mean ± alpha SD``. A run that is incomplete or holds a loss gives NaN.
         """
-        inside = self.alpha - np.abs(measures - self.mean) / self.deviation
-        padded = np.vstack((np.full((max(RUNS), inside.shape[1]), np.nan), inside))
-        latest = sliding_window_view(padded, max(RUNS), axis=0)[1:]
-        return np.hstack([latest[..., -run:].min(axis=2) for run in RUNS])
+        inside = self.alpha + ((measures - self.mean) / self.deviation)[..., None] * [1, -1]
+        padded = np.vstack((np.full((max(RUNS), *inside.shape[1:]), np.nan), inside))
+        earlier = [padded[max(RUNS) - back : len(padded) - back] for back in range(max(RUNS))]
+        return np.hstack([reduce(np.minimum, earlier[:run]) for run in RUNS])
+
+
+def binary(margins: Floats) -> Bools:
+    """Return the paper's features: whether each run stays within both bounds."""
+    return np.asarray((margins[..., 0] >= 0) & (margins[..., 1] >= 0))

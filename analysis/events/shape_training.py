@@ -7,16 +7,18 @@ import numpy as np
 from pursuitlab.analysis.events.examples import Example, varied
 from pursuitlab.analysis.events.labels import OTHER, PURSUIT, Codes
 from pursuitlab.analysis.events.shape import Neighbours, ShapeModel, elapsed, graded, measured
-from pursuitlab.analysis.events.shape_features import Bounds, Windows
+from pursuitlab.analysis.events.shape_features import Bounds, Windows, binary
+from pursuitlab.analysis.events.trace import samples_of, window_means
 from pursuitlab.analysis.events.training import Recipe, fit
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
 
 #: The paper's rate, and its best window, alpha and number of features.
 WINDOWS, ALPHA, FEATURE_COUNT = Windows(rate_hz=25.0, window_s=0.16), 0.3, 50
-GRADING = Recipe(hidden=(32, 16), members=1, epochs=30, penalty=0.05)
+GRADING = Recipe(hidden=(32, 16), members=1, epochs=16, penalty=0.05)
 #: The grading also sees each recording in this many varied copies.
 COPIES = 8
+CLEAR_DEG_S = 2.0
 
 
 def train_shape(examples: Sequence[Example], seed: int = 0) -> ShapeModel:
@@ -24,17 +26,25 @@ def train_shape(examples: Sequence[Example], seed: int = 0) -> ShapeModel:
     random = np.random.default_rng(seed)
     measures, codes = stream_rows(examples, WINDOWS)
     bounds = fit_bounds(measures[codes == PURSUIT], ALPHA)
-    features, pursuit = (
-        bounds.margins(measures)[codes != OTHER] >= 0,
-        codes[codes != OTHER] == PURSUIT,
-    )
+    features = binary(bounds.margins(measures))[codes != OTHER]
+    pursuit = codes[codes != OTHER] == PURSUIT
     neighbours = neighbours_of(features, pursuit, mrmr(features, pursuit)[:FEATURE_COUNT])
-    copies = [varied(example, random) for example in examples for _ in range(COPIES)]
-    measures, codes = stream_rows([*examples, *copies], WINDOWS)
-    margins = bounds.margins(measures)
-    kept = (codes != OTHER) & np.isfinite(margins).all(axis=1)
-    rows = graded(margins[kept]), (codes[kept] == PURSUIT).astype(np.int8), np.ones(kept.sum())
+    clear = [_without_slow_pursuit(example) for example in examples]
+    copies = [varied(example, random) for example in clear for _ in range(COPIES)]
+    measures, codes = stream_rows([*clear, *copies], WINDOWS)
+    grades = graded(bounds.margins(measures))
+    kept = (codes != OTHER) & np.isfinite(grades).all(axis=1)
+    rows = grades[kept], (codes[kept] == PURSUIT).astype(np.int8), np.ones(kept.sum())
     return ShapeModel(WINDOWS, bounds, neighbours, fit([rows], GRADING, random))
+
+
+def _without_slow_pursuit(example: Example) -> Example:
+    """Leave out pursuit that half a second cannot tell from a stare."""
+    samples, pursuit = samples_of(example.recording), example.codes == PURSUIT
+    steps_deg = np.diff(samples.position_deg, prepend=samples.position_deg[0]) * pursuit
+    reach = round(0.2 * samples.rate_hz)
+    slow = np.abs(window_means(steps_deg, reach, reach)) * samples.rate_hz < CLEAR_DEG_S
+    return Example(example.recording, np.where(pursuit & slow, np.int8(OTHER), example.codes))
 
 
 def stream_rows(examples: Sequence[Example], windows: Windows) -> tuple[Floats, Codes]:

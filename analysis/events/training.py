@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from pursuitlab.analysis.events.examples import Example, varied
+from pursuitlab.analysis.events.examples import Example, retimed, varied
 from pursuitlab.analysis.events.fast_features import FastFeatures
 from pursuitlab.analysis.events.labels import BLINK, FIXATION, LABELS, OTHER, PURSUIT, Codes
 from pursuitlab.analysis.events.learned import (
@@ -21,8 +21,8 @@ from pursuitlab.analysis.events.trace import BIN, Trace, samples_of, trace_of, w
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 
-#: Each recording is also seen in this many varied copies.
-COPIES = 10
+#: Each recording is also seen in this many varied and this many retimed copies.
+COPIES, RETIMED_COPIES = 10, 3
 #: Of the samples far from any fast event, which are many and easy, this share is kept.
 _EASY_SHARE = 0.15
 #: The share of rows taken from a varied copy, and the most rows that a network is trained on.
@@ -39,8 +39,8 @@ class Recipe:
     penalty: float
 
 
-FAST = Recipe(hidden=(64, 32), members=1, epochs=10, penalty=0.02)
-SLOW = Recipe(hidden=(32, 16), members=3, epochs=5, penalty=0.3)
+FAST = Recipe(hidden=(64, 32), members=1, epochs=8, penalty=0.15)
+SLOW = Recipe(hidden=(24,), members=3, epochs=3, penalty=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,7 @@ def train_learned(examples: Sequence[Example], seed: int = 0) -> LearnedModel:
 def lessons_of(example: Example, random: np.random.Generator) -> list[Lesson]:
     """Return the example as it is, and its varied copies."""
     copies = [example, *(varied(example, random) for _ in range(COPIES))]
+    copies += [retimed(example, random) for _ in range(RETIMED_COPIES)]
     return [
         Lesson(trace_of(samples_of(copy.recording)), copy.codes, _COPY_SHARE if number else 1.0)
         for number, copy in enumerate(copies)
@@ -95,7 +96,7 @@ def slow_rows(lesson: Lesson, fast: Network, random: np.random.Generator) -> Row
     middles = np.searchsorted(trace.steps, intervals.bins * BIN + BIN // 2)
     codes = lesson.codes.take(middles, mode="clip")
     kept = np.isin(codes, (FIXATION, PURSUIT)) & (random.random(len(codes)) < lesson.share)
-    return slow_features(trace, intervals)[kept], codes[kept], np.ones(kept.sum())
+    return slow_features(intervals)[kept], codes[kept], np.ones(kept.sum())
 
 
 def fit(parts: Sequence[Rows], recipe: Recipe, random: np.random.Generator) -> Network:

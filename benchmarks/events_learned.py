@@ -1,0 +1,48 @@
+"""The learned detector against coder RA, cross-validated by person. It takes a few minutes.
+
+python benchmarks/events_learned.py
+"""
+
+from collections import defaultdict
+
+import numpy as np
+from events_common import MOVEMENTS, agreement, folds, lund, table
+
+from pursuitlab.analysis.events import EventSettings, detect
+from pursuitlab.analysis.events.examples import at_rate, with_gaps, with_noise
+from pursuitlab.analysis.events.learned import learned_codes
+from pursuitlab.app.event_training import train
+
+random = np.random.default_rng(2013)
+CONDITIONS = {
+    "as recorded": lambda example: example,
+    "1000 Hz, interpolated": lambda example: at_rate(example, 1000),
+    "120 Hz": lambda example: at_rate(example, 120),
+    "60 Hz": lambda example: at_rate(example, 60),
+    "25 Hz": lambda example: at_rate(example, 25),
+    "0.3° of noise": lambda example: with_noise(example, 0.3, random),
+    "60 Hz and 0.3° of noise": lambda example: with_noise(at_rate(example, 60), 0.3, random),
+    "5% lost, and counted as wrong": lambda example: with_gaps(example, 0.05, random),
+}
+
+
+def main():
+    people, pairs = lund(), defaultdict(list)
+    second = {example.recording.source: example.codes for _, example in lund("MN")}
+    for training, tested in folds(people):
+        model = train("learned", training)
+        for name, change in CONDITIONS.items():
+            for example in map(change, tested):
+                pairs[name].append((example.codes, learned_codes(example.recording, model)))
+        for example in (each for each in tested if each.recording.source in second):
+            found = learned_codes(example.recording, model)
+            pairs["the recordings with two coders"].append((example.codes, found))
+            pairs["coder MN on those"].append((example.codes, second[example.recording.source]))
+    ivt = EventSettings(method="ivt")
+    pairs["`ivt`, as recorded"] = [(e.codes, detect(e.recording, ivt).codes) for _, e in people]
+    rows = [[name, *agreement(each)] for name, each in pairs.items()]
+    table("Kappa per sample / F1 per event, against coder RA", ["", *MOVEMENTS], rows)
+
+
+if __name__ == "__main__":
+    main()
