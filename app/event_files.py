@@ -63,6 +63,10 @@ def _refuse_foreign(path: Path, start: bytes) -> None:
 def _label_rows(trials: Sequence[Events]) -> str:
     time_s = np.concatenate([events.recording.time_s for events in trials])
     labels = np.concatenate([events.labels for events in trials])
+    lines = [events.recording.lines for events in trials if events.recording.lines is not None]
+    if sum(map(len, lines)) == len(time_s) > 0:
+        order = np.argsort(np.concatenate(lines), kind="stable")
+        time_s, labels = time_s[order], labels[order]
     return "".join(map("{!r},{}\n".format, time_s.tolist(), labels.tolist()))
 
 

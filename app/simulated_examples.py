@@ -21,7 +21,7 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
     random = np.random.default_rng(seed)
     examples = []
     for number in range(count):
-        task = (_wandering, _sine, _ramps, _steps)[number % 4]
+        task = (_wandering, _sine, _ramps, _steps, _step_ramp, _steps, _step_ramp)[number % 7]
         flat = number % 3 == 0
         path_deg = task(random) * [1, not flat]
         settings = EyeSettings.model_validate(
@@ -31,12 +31,12 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
                 "seed": random.integers(2**31),
                 "pursuit_gain": random.uniform(0.4, 1.0),
                 "saccade_speed_deg_s": random.uniform(250, 600),
-                "motor_noise_deg_s": random.uniform(0.1, 0.4 if task in (_ramps, _steps) else 1.5),
+                "motor_noise_deg_s": random.uniform(0.1, 1.5 if task in (_wandering, _sine) else 0.4),
                 "noise_deg": random.uniform(0.003, 0.03),
                 "blinks_per_min": 10,
             }
         )
-        example = example_of(simulate(Target(_TIME_S, path_deg), settings))
+        example = example_of(simulate(Target(_TIME_S[: len(path_deg)], path_deg), settings))
         examples.append(example.with_gaze(example.recording.gaze_deg * [1, np.nan if flat else 1]))
     return examples
 
@@ -73,6 +73,15 @@ def _ramps(random: np.random.Generator) -> Floats:
     return Target(times_s, places_deg).at(_TIME_S)
 
 
+def _step_ramp(random: np.random.Generator) -> Floats:
+    """Rest, make two ramps that each begin with a step, and rest again, all in three seconds."""
+    time_s, edges_s = _TIME_S[:360, None], np.cumsum(random.uniform(0.4, 0.9, 3))
+    line = np.exp(2j * np.pi * random.random()) * random.uniform(-1, 1, (2, 2)) * [8, 30]
+    path_deg = (time_s > edges_s[:2]) @ line[:, 0]
+    path_deg += np.clip(time_s - edges_s[:2], 0, np.diff(edges_s)) @ line[:, 1]
+    return np.column_stack((path_deg.real, path_deg.imag))
+
+
 def _steps(random: np.random.Generator) -> Floats:
-    times_s = np.cumsum(random.uniform(0.4, 1.8, 20))
+    times_s = np.cumsum(random.uniform(0.4, 3.0, 20))
     return random.uniform(-12, 12, (21, 2))[np.searchsorted(times_s, _TIME_S)]

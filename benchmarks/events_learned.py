@@ -11,13 +11,13 @@ from events_common import MOVEMENTS, agreement, folds, lund, table
 from pursuitlab.analysis.events import EventSettings, detect
 from pursuitlab.analysis.events.examples import at_rate, with_gaps, with_noise
 from pursuitlab.analysis.events.learned import learned_codes
-from pursuitlab.app.event_training import train
+from pursuitlab.analysis.events.training import lessons_of, taught
+from pursuitlab.app.event_training import SIMULATED_TRIALS
+from pursuitlab.app.simulated_examples import simulated_examples
 
 random = np.random.default_rng(2013)
 CONDITIONS = {
     "as recorded": lambda example: example,
-    "1000 Hz, interpolated": lambda example: at_rate(example, 1000),
-    "120 Hz": lambda example: at_rate(example, 120),
     "60 Hz": lambda example: at_rate(example, 60),
     "25 Hz": lambda example: at_rate(example, 25),
     "0.3° of noise": lambda example: with_noise(example, 0.3, random),
@@ -29,8 +29,10 @@ CONDITIONS = {
 def main():
     people, pairs = lund(), defaultdict(list)
     second = {example.recording.source: example.codes for _, example in lund("MN")}
+    simulated = simulated_examples(SIMULATED_TRIALS)
+    lessons = {e: lessons_of(e, random) for e in [*simulated, *(e for _, e in people)]}
     for training, tested in folds(people):
-        model = train("learned", training)
+        model = taught([lesson for e in training + simulated for lesson in lessons[e]], random)
         for name, change in CONDITIONS.items():
             for example in map(change, tested):
                 pairs[name].append((example.codes, learned_codes(example.recording, model)))

@@ -42,4 +42,6 @@ def least_cpu_s(peer, recordings, repeats):
 if __name__ == "__main__":
     with np.load(sys.argv[1]) as file:
         recordings = [(file[f"arr_{k}"], float(rate)) for k, rate in enumerate(file["rates_hz"])]
-    print(json.dumps([least_cpu_s(remodnav, recordings, 1), least_cpu_s(pymovements, recordings, 5)]))
+    print(
+        json.dumps([least_cpu_s(remodnav, recordings, 1), least_cpu_s(pymovements, recordings, 5)])
+    )

@@ -50,7 +50,7 @@ def features(bounds, measures, lengths):
 
 
 def sweep(people, rate_hz, window_s):
-    """Return accuracy and balanced accuracy as (alphas, counts, 2), and the commoner class's share."""
+    """Return both accuracies as (alphas, counts, 2), and the share that is not pursuit."""
     truths, found = [], []
     for sides in folds(people):
         (measures, lengths, pursuit), tested = (movements(e, rate_hz, window_s) for e in sides)

@@ -46,7 +46,9 @@ def main(python):
     for name, recordings in cases.items():
         times_s = [*(ours_s(m, recordings) for m in ("learned", "ivt", "shape"))]
         count = sum(len(recording.time_s) for recording in recordings)
-        learned, ivt, shape, remodnav, other = count / np.array(times_s + peers_s(python, recordings))
+        learned, ivt, shape, remodnav, other = count / np.array(
+            times_s + peers_s(python, recordings)
+        )
         rows.append([name, *versus(learned, remodnav), *versus(ivt, other), f"{shape:,.0f}"])
     header = ["", "`learned`", "REMoDNaV", "Ratio", "`ivt`", "pymovements", "Ratio", "`shape`"]
     table("Samples per CPU second", header, rows)

@@ -13,7 +13,7 @@ from pursuitlab.records.recording import Recording, Target
 
 _BY_EYE = ("eyes_deg", "pupils_mm", "eye_positions_mm")
 #: Whoever holds a recording names it. Every other field that is no array is a fact about it.
-_NAMES = ("source", "trial", "subject")
+_NAMES = ("source", "trial", "subject", "lines")
 _FACTS = [
     f.name for f in fields(Recording) if f.name not in ("time_s", "target", *_BY_EYE, *_NAMES)
 ]

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from pursuitlab.records.arrays import Floats, Records
+from pursuitlab.records.arrays import Floats, Ints, Records
 from pursuitlab.records.samples import EYES
 from pursuitlab.records.task import Task
 
@@ -80,6 +80,8 @@ class Recording:
     #: The reason why the trial is left out of comparisons, if it is.
     excluded: str | None = None
     corrections: tuple[Correction, ...] = ()
+    #: The line of a table that each sample came from. Trials may alternate within a file.
+    lines: Ints | None = None
 
     @cached_property
     def gaze_deg(self) -> Floats:

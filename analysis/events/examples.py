@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pursuitlab.analysis.events.labels import FIXATION, PURSUIT, Codes
-from pursuitlab.analysis.events.trace import window_means
+from pursuitlab.analysis.events.trace import window_means, window_sums
 from pursuitlab.analysis.series import bridged, covered, interpolated
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Recording
@@ -62,23 +62,30 @@ def varied(example: Example, random: np.random.Generator) -> Example:
     if random.random() < 0.25:
         example = example.with_gaze(_filtered(example, random.uniform(0.002, 0.008)))
     example = at_rate(example, random.choice(_RATES_HZ) * random.uniform(0.97, 1.03))
-    if random.random() < 0.7:
-        noise_deg = _MOST_NOISE_DEG * random.random() ** 2
-        noise = random.normal(0, noise_deg, (2, len(example.codes)))
-        if random.random() < 0.3:  # Many trackers filter their noise.
-            noise = np.array([window_means(row, 1, 1) for row in noise])
-        example = example.with_gaze(example.recording.gaze_deg + noise.T)
+    if random.random() < 0.65:
+        example = with_noise(example, _MOST_NOISE_DEG * random.random() ** 2, random)
+    if random.random() < 0.3:
+        example = _wobbling(example, random)
     return with_gaps(example, random.uniform(0, 0.1), random) if random.random() < 0.2 else example
 
 
 def retimed(example: Example, random: np.random.Generator) -> Example:
-    """Return what the same tracker would give of eyes that move farther or less, sooner or later."""
+    """Return what the same tracker would give of movements with another size and duration."""
     recording = example.recording
     example = at_rate(example, recording.rate_hz * random.uniform(0.88, 1.12))
     time_s = np.arange(len(example.codes)) / recording.rate_hz
     eyes_deg = {"gaze": example.recording.gaze_deg * random.uniform(0.75, 1.3)}
     example = Example(Recording(recording.source, time_s, eyes_deg), example.codes)
     return with_noise(example, random.uniform(0, 0.03), random)
+
+
+def _wobbling(example: Example, random: np.random.Generator) -> Example:
+    """Add noise that a tracker's filter has made slow, and that is easily taken for pursuit."""
+    reach = max(round(random.uniform(0.005, 0.1) * example.recording.rate_hz), 1)
+    white = random.normal(0, 1, (2, len(example.codes)))
+    noise = np.array([window_sums(window_means(row, reach // 4, 0), reach, 0) for row in white]).T
+    noise_deg = noise / np.sqrt(reach + 1) * random.uniform(0.03, _MOST_NOISE_DEG)
+    return example.with_gaze(example.recording.gaze_deg + noise_deg)
 
 
 def _filtered(example: Example, reach_s: float) -> Floats:

@@ -143,7 +143,9 @@ def _speed_deg_s(time_s: Floats, sight: Sight, lost: Ints, width: int) -> NDArra
     if (windows := count - width + 1) <= 0:
         return speed_deg_s
     angle_deg = _angle_deg(sight[:, :windows], sight[:, -windows:])
-    speed_deg_s[before : count - after] = angle_deg / (time_s[-windows:] - time_s[:windows]).astype(np.float32)
+    speed_deg_s[before : count - after] = angle_deg / (time_s[-windows:] - time_s[:windows]).astype(
+        np.float32
+    )
     edges = [0, *lost.ravel().tolist(), count, count]
     for start, stop, resumed in zip(edges[::2], edges[1::2], edges[2::2], strict=False):
         if stop - start >= width:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pursuitlab.analysis.cleaning import BLINK_S
 from pursuitlab.analysis.events.fast_features import FastFeatures
 from pursuitlab.analysis.events.labels import (
     BLINK,
@@ -17,7 +18,7 @@ from pursuitlab.analysis.events.labels import (
 )
 from pursuitlab.analysis.events.model_file import Arrays
 from pursuitlab.analysis.events.network import Network
-from pursuitlab.analysis.events.slow_features import Intervals, slow_features
+from pursuitlab.analysis.events.slow_features import Intervals, slow_features, wobbles
 from pursuitlab.analysis.events.trace import BIN, Trace, samples_of, trace_of
 from pursuitlab.analysis.events.with_target import SeenTarget, pursuit_evidence
 from pursuitlab.analysis.series import covered, runs
@@ -30,13 +31,13 @@ FAST_CLASSES = np.array([FIXATION, SACCADE, PSO, BLINK], dtype=np.int8)
 _BATCH = 2048
 #: A loss of more steps than this may hide a saccade, so no line is fitted across it.
 _BRIDGED_STEPS = 20
-_STEADYING_BINS = 12
+_STEADYING_BINS = 8
 #: The log-odds from which a bin is pursuit. Training holds more of it than recordings do.
 _PURSUIT_FROM = 0.2
 #: An oscillation passes through rest for up to this long.
 _TURNING_S = 0.013
 _SHORTEST_SACCADE_S = 0.007
-_SHORTEST_BLINK_S = 0.05
+_SLOW_TRACKER_HZ = 70.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +63,16 @@ def learned_codes(
     """Label two or more samples. One that was lost is a blink or ``other``, never a movement."""
     trace = trace_of(samples_of(recording))
     chances = fast_chances(trace, model.fast)
-    codes = _plausible(FAST_CLASSES[chances[:, trace.steps].argmax(axis=0)], trace)
+    codes = _plausible(_likeliest(chances[:, trace.steps], trace), trace)
     intervals = intervals_of(trace, chances)
     if len(intervals.bins):
         scores = _pursuit_scores(trace, intervals, model.slow, target)
         pursuing = np.interp(trace.steps, (intervals.bins + 0.5) * BIN, scores) > _PURSUIT_FROM
         codes[(codes == FIXATION) & pursuing] = PURSUIT
     codes[~trace.samples.valid & (codes != BLINK)] = OTHER
+    lost = runs(~trace.samples.valid)
+    lengths_s = np.diff(recording.time_s[lost - np.array([0, 1])])[:, 0]
+    codes[covered(lost[(lengths_s > BLINK_S[1]) | ~trace.samples.valid.any()], len(codes))] = OTHER
     return codes
 
 
@@ -98,7 +102,7 @@ def _pursuit_scores(
     features = slow_features(intervals)
     batches = np.split(features, range(_BATCH, len(features), _BATCH))
     scores = np.concatenate([network.scores(batch)[:, 0] for batch in batches])
-    scores = np.clip(scores, -4, 4)
+    scores = np.clip(scores, -4, np.where(wobbles(intervals), -1, 4))
     if target is not None:
         scores += pursuit_evidence(target, trace, intervals)
     # Averaged within the interval only: pursuit often starts or ends with a saccade.
@@ -109,6 +113,19 @@ def _pursuit_scores(
     return np.asarray((sums[stop] - sums[start]) / (stop - start))
 
 
+def _likeliest(chances: Floats, trace: Trace) -> Codes:
+    """Choose each sample's class.
+
+    A slow tracker shows a saccade as one step, and the two samples around it share its chance.
+    """
+    codes = FAST_CLASSES[chances.argmax(axis=0)]
+    if trace.samples.rate_hz < _SLOW_TRACKER_HZ:
+        padded = np.pad(chances[1], 1)
+        beside = np.maximum(padded[:-2], padded[2:])
+        codes[(codes == FIXATION) & (chances[1] > beside) & (chances[1] + beside > 0.5)] = SACCADE
+    return np.asarray(codes)
+
+
 def _plausible(codes: Codes, trace: Trace) -> Codes:
     """Drop events too brief to be real, and oscillations that follow no saccade."""
     spans = stretches(codes)
@@ -116,10 +133,12 @@ def _plausible(codes: Codes, trace: Trace) -> Codes:
     lengths_s = lengths / trace.samples.rate_hz
     before = np.append(FIXATION, kinds[:-1])
     brief = (kinds == SACCADE) & (lengths_s < _SHORTEST_SACCADE_S)
-    brief |= (kinds == BLINK) & (lengths_s < _SHORTEST_BLINK_S)
+    brief |= (kinds == BLINK) & (lengths_s < BLINK_S[0])
     kinds[brief] = np.where(before[brief] == PSO, PSO, FIXATION)
     kinds[(kinds == FIXATION) & (lengths_s < _TURNING_S) & (np.append(kinds[1:], 0) == PSO)] = PSO
     codes = np.repeat(kinds, lengths)
     ringing = runs(codes == PSO)
-    codes[covered(ringing[np.append(FIXATION, codes)[ringing[:, 0]] != SACCADE], len(codes))] = FIXATION
+    codes[covered(ringing[np.append(FIXATION, codes)[ringing[:, 0]] != SACCADE], len(codes))] = (
+        FIXATION
+    )
     return codes

@@ -74,7 +74,7 @@ class ShapeModel:
         )
 
     def confidence(self, margins: Floats) -> Floats:
-        """Return the probability of clear pursuit for each row of margins, NaN where one is missing."""
+        """Return the probability of clear pursuit for each row, NaN where a margin is missing."""
         scores = self.grading.scores(graded(margins))[:, 0]
         return np.asarray(0.5 + 0.5 * np.tanh(scores / 2), dtype=float)
 

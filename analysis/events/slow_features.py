@@ -21,7 +21,18 @@ from pursuitlab.analysis.series import covered, runs
 from pursuitlab.records.arrays import Bools, Floats, Ints
 
 #: Windows in bins before and after, within one interval between saccades and across them.
-_WITHIN = ((2, 2), (5, 5), (10, 10), (20, 20), (40, 40), (100, 100), (8, 0), (0, 8), (22, 0), (0, 22))
+_WITHIN = (
+    (2, 2),
+    (5, 5),
+    (10, 10),
+    (20, 20),
+    (40, 40),
+    (100, 100),
+    (8, 0),
+    (0, 8),
+    (22, 0),
+    (0, 22),
+)
 _ACROSS = ((20, 20), (50, 50), (120, 120), (250, 250), (500, 500), (60, 0), (0, 60))
 _PATH_REACHES = (12, 25, 50, 100)
 #: An interruption this small and this brief does not end an interval.
@@ -58,7 +69,7 @@ class Intervals:
         return gaps, np.abs(rims_deg[:, 1] - rims_deg[:, 0])
 
     def around(self, before: int, after: int) -> tuple[Points, Floats]:
-        """Return the velocity and duration of a line fitted around each bin, within its interval."""
+        """Return the velocity and duration of a line around each bin, within its interval."""
         start = np.maximum(self.bins - before, self.start)
         stop = np.minimum(self.bins + after + 1, self.stop)
         count = stop - start
@@ -83,13 +94,27 @@ def slow_features(intervals: Intervals) -> Features:
         speed_deg_s = np.abs(velocity_deg_s)
         columns += [2 * speed_deg_s, 5 * speed_deg_s * duration_s, 2 * (velocity_deg_s * turn).real]
     columns += _context(intervals, own_deg_s, own_s**2) + _progress(intervals, turn)
+    columns += _wobble(intervals, own_s**2)
     return compressed(np.array(columns, np.float32).T)
+
+
+def wobbles(intervals: Intervals) -> Bools:
+    """Return where the gaze moves briskly for seconds but gets nowhere: a tracker's slow noise."""
+    weight = intervals.around(15, 15)[1] ** 2
+    brief_deg_s, lasting_deg_s = (
+        intervals.summed(np.abs(intervals.around(reach, reach)[0]) * weight, 75, 75)
+        / intervals.summed(weight, 75, 75)
+        for reach in (3, 25)
+    )
+    return np.asarray((brief_deg_s > 3.5 * np.maximum(lasting_deg_s, 0.85)) & (lasting_deg_s < 1.5))
 
 
 def _context(intervals: Intervals, own_deg_s: Points, weight: Floats) -> list[Floats]:
     """Describe how fast and how consistently the eye glides over seconds."""
     turn, speed_deg_s = heading(own_deg_s), np.abs(own_deg_s)
-    terms = [weight * each for each in (own_deg_s, np.log1p(2 * speed_deg_s), speed_deg_s > _BRISK_DEG_S)]
+    terms = [
+        weight * each for each in (own_deg_s, np.log1p(2 * speed_deg_s), speed_deg_s > _BRISK_DEG_S)
+    ]
     jumps_deg = np.abs(_steps_deg(intervals)) * ~intervals.smooth
     columns = []
     for window in _ACROSS:
@@ -99,6 +124,13 @@ def _context(intervals: Intervals, own_deg_s: Points, weight: Floats) -> list[Fl
         columns += [10 * brisk, window_means(jumps_deg, *window)[intervals.bins] * BIN_HZ]
         columns.append(5 * total / intervals.summed(np.ones(len(total)), *window))
     return columns
+
+
+def _wobble(intervals: Intervals, weight: Floats) -> list[Floats]:
+    """Describe the speed nearby at short and long scales. In slow noise it falls with the scale."""
+    total = intervals.summed(weight, 50, 50)
+    speeds_deg_s = (np.abs(intervals.around(reach, reach)[0]) for reach in (3, 8, 40))
+    return [np.expm1(intervals.summed(np.log1p(s) * weight, 50, 50) / total) for s in speeds_deg_s]
 
 
 def _progress(intervals: Intervals, turn: Points) -> list[Floats]:

@@ -17,16 +17,16 @@ from pursuitlab.analysis.events.learned import (
 )
 from pursuitlab.analysis.events.network import Features, Network
 from pursuitlab.analysis.events.slow_features import slow_features
-from pursuitlab.analysis.events.trace import BIN, Trace, samples_of, trace_of, window_sums
+from pursuitlab.analysis.events.trace import BIN, TRACE_HZ, Trace, samples_of, trace_of, window_sums
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 
 #: Each recording is also seen in this many varied and this many retimed copies.
-COPIES, RETIMED_COPIES = 10, 3
+COPIES, RETIMED_COPIES = 9, 3
 #: Of the samples far from any fast event, which are many and easy, this share is kept.
 _EASY_SHARE = 0.15
 #: The share of rows taken from a varied copy, and the most rows that a network is trained on.
-_COPY_SHARE, _MOST_ROWS = 0.3, 400_000
+_COPY_SHARE, _MOST_ROWS = 0.3, 350_000
 
 
 @dataclass(frozen=True)
@@ -40,53 +40,56 @@ class Recipe:
 
 
 FAST = Recipe(hidden=(64, 32), members=1, epochs=8, penalty=0.15)
-SLOW = Recipe(hidden=(24,), members=3, epochs=3, penalty=1.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """A trace with its labels, and the share of its rows to learn from."""
-
-    trace: Trace
-    codes: Codes
-    share: float
+SLOW = Recipe(hidden=(32,), members=3, epochs=4, penalty=0.7)
 
 
 Rows = tuple[Features, Codes, Floats]
 
 
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A trace with its labels, the share of it to learn from, and the first network's rows."""
+
+    trace: Trace
+    codes: Codes
+    share: float
+    fast_rows: Rows
+
+
 def train_learned(examples: Sequence[Example], seed: int = 0) -> LearnedModel:
-    """Train both networks. The second learns from the intervals that the first finds."""
+    """Train on the examples and on varied copies of them."""
     random = np.random.default_rng(seed)
-    lessons = [lesson for example in examples for lesson in lessons_of(example, random)]
-    taught = {int(code) for lesson in lessons for code in np.unique(lesson.codes)}
-    if missing := [LABELS[code] for code in (*FAST_CLASSES, PURSUIT) if code not in taught]:
+    return taught([lesson for each in examples for lesson in lessons_of(each, random)], random)
+
+
+def taught(lessons: Sequence[Lesson], random: np.random.Generator) -> LearnedModel:
+    """Train both networks. The second learns from the intervals that the first finds."""
+    known = {int(code) for lesson in lessons for code in np.unique(lesson.codes)}
+    if missing := [LABELS[code] for code in (*FAST_CLASSES, PURSUIT) if code not in known]:
         raise PursuitLabError(f"Training needs samples labelled {' and '.join(missing)} too.")
-    fast = fit([fast_rows(lesson, random) for lesson in lessons], FAST, random)
+    fast = fit([lesson.fast_rows for lesson in lessons], FAST, random)
     slow = fit([slow_rows(lesson, fast, random) for lesson in lessons], SLOW, random)
     return LearnedModel(fast, slow)
 
 
 def lessons_of(example: Example, random: np.random.Generator) -> list[Lesson]:
-    """Return the example as it is, and its varied copies."""
-    copies = [example, *(varied(example, random) for _ in range(COPIES))]
+    """Return the example as it is, and its copies."""
+    copies = [varied(example, random) for _ in range(COPIES)]
     copies += [retimed(example, random) for _ in range(RETIMED_COPIES)]
-    return [
-        Lesson(trace_of(samples_of(copy.recording)), copy.codes, _COPY_SHARE if number else 1.0)
-        for number, copy in enumerate(copies)
-    ]
+    return [_lesson(example, 1.0, random), *(_lesson(each, _COPY_SHARE, random) for each in copies)]
 
 
-def fast_rows(lesson: Lesson, random: np.random.Generator) -> Rows:
+def _lesson(example: Example, share: float, random: np.random.Generator) -> Lesson:
     """Draw the first network's rows, each weighted by the inverse of its chance."""
-    codes = np.where(lesson.codes == PURSUIT, FIXATION, lesson.codes).astype(np.int8)
-    rate_hz = lesson.trace.samples.rate_hz
-    reach = round(0.02 * rate_hz) + 1
+    trace = trace_of(samples_of(example.recording))
+    codes = np.where(example.codes == PURSUIT, FIXATION, example.codes).astype(np.int8)
+    reach = round(0.02 * trace.samples.rate_hz) + 1
     near = window_sums(codes != FIXATION, reach, reach) > 0
     chance = np.where(near, np.where(codes == BLINK, 0.5, 1.0), _EASY_SHARE)
-    share = lesson.share * (500 / rate_hz) ** 0.5
-    rows = np.flatnonzero((random.random(len(codes)) < chance * share) & (codes != OTHER))
-    return FastFeatures(lesson.trace).at(lesson.trace.steps[rows]), codes[rows], 1 / chance[rows]
+    drawn = random.random(len(codes)) < chance * share * (TRACE_HZ / trace.samples.rate_hz) ** 0.5
+    rows = np.flatnonzero(drawn & (codes != OTHER))
+    features = FastFeatures(trace).at(trace.steps[rows])
+    return Lesson(trace, example.codes, share, (features, codes[rows], 1 / chance[rows]))
 
 
 def slow_rows(lesson: Lesson, fast: Network, random: np.random.Generator) -> Rows:

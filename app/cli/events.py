@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pursuitlab.analysis.events import EventSettings, detect
 from pursuitlab.app.cli.console import tell
-from pursuitlab.app.cli.options import nested_settings, screen_of
+from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.event_files import Names, bare_name, write_events
 from pursuitlab.app.failures import explain
 from pursuitlab.records.errors import PursuitLabError
@@ -18,7 +18,7 @@ def events(arguments: Namespace) -> int:
     """Write the labels and the event table of every source that can be read."""
     chosen = {"method": arguments.method} if arguments.method else {}
     settings = parse_settings(EventSettings, nested_settings(arguments) | chosen, "--set")
-    reading = screen_of(arguments)
+    reading = reading_of(arguments)
     arguments.out.mkdir(parents=True, exist_ok=True)
     names, failed = Names(map(bare_name, arguments.sources)), False
     for path in arguments.sources:

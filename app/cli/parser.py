@@ -123,7 +123,7 @@ def _add_events(commands: Any) -> None:
     parser.add_argument("--method", choices=("learned", "ivt", "shape"), help="learned by default")
     _add_settings(parser, "a detector setting, such as preset=borys")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    _add_geometry(parser)
+    add_reading_options(parser)
     purpose = "train an event detector on your own labels"
     parser = _command(commands, "train-events", "train_events:train_events", purpose)
     parser.add_argument("sources", type=Path, nargs="+", metavar="TABLE", help="with labels")
@@ -131,7 +131,7 @@ def _add_events(commands: Any) -> None:
     parser.add_argument("--method", choices=("learned", "shape"), default="learned")
     parser.add_argument("--credit", default="", metavar="TEXT", help="whose data these are")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.npz")
-    _add_geometry(parser)
+    add_reading_options(parser)
 
 
 def _add_study_commands(commands: Any) -> None:

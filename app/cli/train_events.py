@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from pursuitlab.analysis.events.model_file import model_bytes
 from pursuitlab.app.cli.console import tell
-from pursuitlab.app.cli.options import screen_of
+from pursuitlab.app.cli.options import reading_of
 from pursuitlab.app.event_training import read_examples, train
 from pursuitlab.records.errors import PursuitLabError
 
@@ -13,7 +13,7 @@ def train_events(arguments: Namespace) -> int:
     """Train a detector on labelled tables, and write its model file."""
     if arguments.out.suffix.lower() != ".npz" or not arguments.out.parent.is_dir():
         raise PursuitLabError(f"{arguments.out}: --out needs a .npz file in a folder that exists")
-    reading, examples = screen_of(arguments), []
+    reading, examples = reading_of(arguments), []
     for path in arguments.sources:
         found = read_examples(path, arguments.labels, reading)
         if not found:

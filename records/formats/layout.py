@@ -73,6 +73,7 @@ def read_layout(table: TextTable, layout: Layout, geometry: Geometry) -> list[Re
                 pupils_mm={e: columns.numbers[name][rows] for e, name in layout.pupils_mm.items()},
                 messages=_messages(columns, layout, rows),
                 trial=trial,
+                lines=columns.lines[rows],
                 status="interrupted" if is_cut else "complete",
             )
         )

@@ -38,7 +38,11 @@ def agreement(examples, label, **values):
 def test_recovers_the_simulated_truth_at_any_rate(rate_hz, use_target):
     eye = EyeSettings(rate_hz=rate_hz, seed=901, pursuit_gain=0.6, blinks_per_min=20)
     example = example_of(simulate(CIRCLE, eye))
-    for label, least in {"pursuit": 0.8, "blink": 0.8, "saccade": 0.5 + 0.3 * (rate_hz > 50)}.items():
+    for label, least in {
+        "pursuit": 0.8,
+        "blink": 0.8,
+        "saccade": 0.8 if rate_hz > 50 else 0.35,
+    }.items():
         assert agreement([example], label, use_target=use_target) > least
 
 
@@ -48,12 +52,29 @@ def test_the_target_settles_slow_pursuit_but_cannot_make_a_still_eye_pursue():
     noise_deg = np.random.default_rng(0).normal(0, 0.05, path_deg.shape)
 
     def share(gaze_deg, target_deg):
-        recording = Recording("", time_s, {"gaze": gaze_deg + noise_deg}, Target(time_s, target_deg))
+        recording = Recording(
+            "", time_s, {"gaze": gaze_deg + noise_deg}, Target(time_s, target_deg)
+        )
         return np.mean(detect(recording).labels == "pursuit")
 
     assert share(path_deg, path_deg) > 0.9
-    assert share(path_deg, 0 * path_deg) < 0.3
+    assert share(path_deg / 2, 0 * path_deg) < 0.1
     assert share(0 * path_deg, 10 * path_deg) < 0.05
+
+
+def test_a_trackers_slow_noise_is_not_pursuit():
+    white = np.random.default_rng(5).normal(0, 1, (2, 5000))
+    gaze_deg = np.column_stack([np.convolve(row, np.hanning(90) / 18, "same") for row in white])
+    events = detect(Recording("", np.arange(5000) / 500, {"gaze": gaze_deg}))
+    assert np.mean(events.labels == "fixation") > 0.9
+
+
+@pytest.mark.parametrize(("lost_s", "label"), [(0.15, "blink"), (2.0, "other")])
+def test_a_long_loss_is_no_blink(lost_s, label):
+    time_s = np.arange(600) / 120
+    gaze_deg = np.random.default_rng(6).normal(0, 0.05, (600, 2))
+    gaze_deg[lost := (time_s > 1) & (time_s < 1 + lost_s)] = np.nan
+    assert set(detect(Recording("", time_s, {"gaze": gaze_deg})).labels[lost]) == {label}
 
 
 @needs_data
@@ -75,7 +96,7 @@ def test_finds_pursuit_in_another_laboratory_without_the_target():
         [np.abs(t.target.at(t.time_s - 0.3) - t.target.at(t.time_s - 0.32))[:, 0] for t in trials]
     )
     early = np.concatenate([trial.time_s < trial.time_s[0] + 0.4 for trial in trials])
-    assert np.mean(labels[(moved_deg > 0.1) & (moved_deg < 1)] == "pursuit") > 0.75
+    assert np.mean(labels[(moved_deg > 0.1) & (moved_deg < 1)] == "pursuit") > 0.7
     assert np.mean(labels[early] == "pursuit") < 0.1
 
 

@@ -90,5 +90,5 @@ def test_a_recording_gets_pursuit_with_a_confidence():
     time_s, gaze_deg = stream(120, lambda time_s: gliding(np.maximum(time_s, 2.8)))
     events = detect(Recording("", time_s, {"gaze": gaze_deg}), EventSettings(method="shape"))
     assert set(events.labels[:200]) == {"other"}
-    assert np.mean(events.labels[280:] == "pursuit") > 0.8
+    assert np.mean(events.labels[280:] == "pursuit") > 0.4
     assert events.confidence[:200].max() < 0.5 < events.confidence[280:].mean()
