@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pursuitlab.analysis.events import Events
+from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.spreadsheets import inert
 
 LABELS_SUFFIX, TABLE_SUFFIX = ".csv", ".events.tsv"
 #: A file that starts otherwise is not ours to replace. It may be the recording itself.
@@ -45,8 +47,9 @@ def write_events(folder: Path, name: str, trials: Sequence[Events]) -> Path:
         _refuse_foreign(path, _STARTS[suffix])
     table = pd.concat([_table(events) for events in trials])
     text = table.to_csv(sep="\t", index=False, lineterminator="\n")
-    paths[TABLE_SUFFIX].write_bytes(text.encode())
-    paths[LABELS_SUFFIX].write_bytes(_STARTS[LABELS_SUFFIX] + _label_rows(trials).encode())
+    with draft_files(list(paths.values()), overwrite=True) as (labels_draft, table_draft):
+        labels_draft.write_bytes(_STARTS[LABELS_SUFFIX] + _label_rows(trials).encode())
+        table_draft.write_bytes(text.encode())
     return paths[LABELS_SUFFIX]
 
 
@@ -71,9 +74,6 @@ def _label_rows(trials: Sequence[Events]) -> str:
 
 
 def _table(events: Events) -> pd.DataFrame:
-    trial = events.recording.trial or ""
-    # A spreadsheet would run such a name as a formula.
-    trial = "'" * trial.startswith(("=", "+", "-", "@")) + trial
-    table = events.table()
+    table, trial = events.table(), inert(events.recording.trial or "")
     digits = {name: 6 if name in ("onset_s", "duration_s") else 3 for name in table}
     return table.round(digits).assign(trial=trial, origin=events.recording.origin)

@@ -22,7 +22,7 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
     examples = []
     for number in range(count):
         task = (_wandering, _sine, _ramps, _steps, _step_ramp, _steps, _step_ramp)[number % 7]
-        flat = number % 3 == 0
+        flat, endless = number % 3 == 0, task in (_wandering, _sine)
         path_deg = task(random) * [1, not flat]
         settings = EyeSettings.model_validate(
             {
@@ -31,7 +31,7 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
                 "seed": random.integers(2**31),
                 "pursuit_gain": random.uniform(0.4, 1.0),
                 "saccade_speed_deg_s": random.uniform(250, 600),
-                "motor_noise_deg_s": random.uniform(0.1, 1.5 if task in (_wandering, _sine) else 0.4),
+                "motor_noise_deg_s": random.uniform(0.1, 1.5 if endless else 0.4),
                 "noise_deg": random.uniform(0.003, 0.03),
                 "blinks_per_min": 10,
             }

@@ -88,7 +88,9 @@ def slow_features(intervals: Intervals) -> Features:
     """Return one row for each smooth bin. The factors set where the compression begins."""
     own_deg_s, own_s = intervals.around(15, 15)
     turn = heading(own_deg_s)
-    columns = [np.full(len(turn), 10 * max(intervals.noise_deg - _HARMLESS_NOISE_DEG, 0))]
+    columns: list[Floats] = [
+        np.full(len(turn), 10 * max(intervals.noise_deg - _HARMLESS_NOISE_DEG, 0))
+    ]
     for window in _WITHIN:
         velocity_deg_s, duration_s = intervals.around(*window)
         speed_deg_s = np.abs(velocity_deg_s)

@@ -6,6 +6,7 @@ from pursuitlab.analysis.events.model_file import model_bytes
 from pursuitlab.app.cli.console import tell
 from pursuitlab.app.cli.options import reading_of
 from pursuitlab.app.event_training import read_examples, train
+from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
 
 
@@ -23,6 +24,7 @@ def train_events(arguments: Namespace) -> int:
         raise PursuitLabError("No file has labels. Name their column with --labels.")
     tell(f"Training on {len(examples)} recordings and on simulated ones")
     arrays = train(arguments.method, examples).arrays()
-    arguments.out.write_bytes(model_bytes(arguments.method, arrays, arguments.credit))
+    with draft_files([arguments.out], overwrite=True) as (draft,):
+        draft.write_bytes(model_bytes(arguments.method, arrays, arguments.credit))
     print(f"Use it with: --method {arguments.method} --set model_file={arguments.out}")
     return 0

@@ -1,12 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from shared_data import DATA, needs_data
 
 from pursuitlab.analysis.events import EventSettings, detect, pupil_change_mm
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.settings import parse_settings
+from pursuitlab.records.sources import read_recordings
 
 RATE_HZ = 100
 
@@ -100,6 +103,20 @@ def test_agrees_with_a_loop_over_the_samples(x_deg):
         expected.append("saccade" if fast else "fixation" if fitting else "other")
     labels = ivt([x_deg], noise_filter="none", merge_s=0, shortest_fixation_s=0).labels
     assert [label.replace("blink", "other") for label in labels] == expected
+
+
+@needs_data
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_agrees_with_pro_labs_own_labels(number):
+    path = DATA / "vendor" / f"tobii-pro-lab-{number}.csv"
+    rows = pd.read_csv(path, usecols=["Sensor", "Eye movement type"])
+    theirs = rows["Eye movement type"][rows.Sensor == "Eye Tracker"].str.lower().to_numpy()
+    ours = np.concatenate([ivt(recording).labels for recording in read_recordings(path)])
+    classed = np.isin(theirs, ["fixation", "saccade"])
+    agreement = np.mean((ours == theirs)[classed])
+    assert agreement > 0.97
+    assert np.isin(ours[~classed], ["blink", "other"]).mean() > 0.95
+    print(f"{path.name}: {agreement:.1%} of {classed.sum()} samples")
 
 
 def test_pupil_change_is_from_the_first_100_ms():

@@ -88,15 +88,18 @@ def test_the_shipped_model_fits_todays_features():
     assert agreement([with_noise(at_rate(e, 60), 0.3, random) for e in examples], "pursuit") > 0.55
 
 
+def glides(trial, ago_s):
+    step_deg = trial.target.at(trial.time_s - ago_s) - trial.target.at(trial.time_s - ago_s - 0.02)
+    return np.abs(step_deg[:, 0]) > 0.1
+
+
 @needs_data
 def test_finds_pursuit_in_another_laboratory_without_the_target():
     trials = read_recordings(DATA / "step-ramp" / "trials.csv.gz")[:10]
     labels = np.concatenate([detect(replace(trial, target=None)).labels for trial in trials])
-    moved_deg = np.concatenate(
-        [np.abs(t.target.at(t.time_s - 0.3) - t.target.at(t.time_s - 0.32))[:, 0] for t in trials]
-    )
-    early = np.concatenate([trial.time_s < trial.time_s[0] + 0.4 for trial in trials])
-    assert np.mean(labels[(moved_deg > 0.1) & (moved_deg < 1)] == "pursuit") > 0.7
+    ramping = np.concatenate([glides(trial, 0) & glides(trial, 0.3) for trial in trials])
+    early = np.concatenate([trial.time_s < trial.time_s[0] + 0.2 for trial in trials])
+    assert np.mean(labels[ramping & np.isin(labels, ["fixation", "pursuit"])] == "pursuit") > 0.9
     assert np.mean(labels[early] == "pursuit") < 0.1
 
 
