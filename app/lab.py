@@ -97,7 +97,7 @@ class Lab:
 
         def act() -> None:
             self._end_session()
-            self.rig.open_screen(monitor, field_deg, show_pointer=True)
+            self.rig.open_screen(monitor, (field_deg, field_deg), show_pointer=True)
 
         self.post(act)
 

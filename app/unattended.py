@@ -29,6 +29,7 @@ class Attendant:
         self.lab = lab
         self._tell, self._override = tell, override
         self._restarts = 0
+        self._noted: set[str] = set()
         self._announced: int | None = None
         self._answered: Trouble | None = None
         self._attempts_seen: int | None = None
@@ -51,6 +52,9 @@ class Attendant:
         state = self.lab.state
         if state is None:
             return self.failure is not None
+        for note in (note for note in state.notes if note not in self._noted):
+            self._noted.add(note)
+            self._tell(note)
         if reason := self._attend(state):
             self.failure = reason
             return True

@@ -37,15 +37,22 @@ class PaperDisplay:
 
     def __init__(self, clock, refresh_hz=60.0, flip_s=0.002):
         self.clock, self.refresh_hz, self.flip_s = clock, refresh_hz, flip_s
-        self.patches = 0
+        self.patches, self.rings_deg = 0, []
         self.text, self.keys, self.is_open, self.closed_by_user = None, [], False, False
 
-    def open(self, monitor, _field_deg):
+    def open(self, monitor, span_deg):
+        self.span_deg = span_deg
         self.screen, self.is_open, self.closed_by_user = monitor.screen(1920, 1080), True, False
         return self
 
     def draw_circle(self, _centre_deg, _diameter_deg):
         self.text = None
+
+    def draw_ring(self, centre_deg, _diameter_deg):
+        self.rings_deg.append(centre_deg)
+
+    def lacking_font(self, _texts):
+        return None
 
     def draw_text(self, text):
         self.text = text

@@ -1,15 +1,18 @@
 """The subject's window, drawn by PsychoPy. Only the presenter's process imports this."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 os.environ["PSYCHOPYNOPACKAGES"] = "1"  # Otherwise PsychoPy edits the module search path.
 
 import numpy as np
 import pyglet
+from PIL import Image
 from psychopy import logging, visual
 
-from pursuitlab.app.live.scenes import BAR_CM, CARD_CM
+from pursuitlab.app.live import lettering
+from pursuitlab.app.live.scenes import BAR_CM, CARD_CM, Span
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
@@ -19,19 +22,23 @@ logging.console.setLevel(logging.ERROR)
 TITLE = "PursuitLab stimulus"
 #: As a share of the window's height: 1.4° in the thesis's field, legible without glasses.
 _TEXT_HEIGHT = 0.05
+#: The share of the window's width and height that a text may take.
+_TEXT_ROOM = 0.9
 #: The share of the radius over which the circle fades. Its size is that at half brightness.
 _FRINGE = 0.15
+_RING_COLOUR = "#56B4E9"
 
 
 class PsychoPyDisplay:
     """A black window, centred on its monitor, that shows a circle or a text."""
 
-    def __init__(self, monitor: Monitor, field_deg: float) -> None:
+    def __init__(self, monitor: Monitor, span_deg: Span) -> None:
         index, found = _find(monitor.number)
         self.screen = monitor.screen(found.width, found.height)
         size_px = np.array([found.width, found.height])
         if not monitor.fullscreen:
-            field_px = np.ceil(monitor.field_cm(field_deg) * self.screen.px_per_cm).astype(int)
+            span_cm = np.array([monitor.field_cm(side_deg) for side_deg in span_deg])
+            field_px = np.ceil(span_cm * self.screen.px_per_cm).astype(int)
             # An even margin keeps the window's centre on the screen's.
             size_px -= 2 * (np.maximum(size_px - field_px, 0) // 2)
         self._window = visual.Window(
@@ -55,7 +62,10 @@ class PsychoPyDisplay:
             maskParams={"fringeWidth": _FRINGE},
             texRes=256,
         )
-        self._text = visual.TextStim(self._window, "", height=2 * _TEXT_HEIGHT, wrapWidth=1.7)
+        self._ring = visual.Circle(
+            self._window, edges=64, fillColor=None, lineColor=_RING_COLOUR, lineWidth=3
+        )
+        self._text, self._written = visual.ImageStim(self._window), ""
         self._patch = visual.Rect(self._window, size=(0.16, 0.16), pos=(-1, -1), fillColor="white")
         self._box = visual.Rect(self._window, fillColor="white")
         self._keys: list[str] = []
@@ -68,10 +78,14 @@ class PsychoPyDisplay:
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None:
         """Draw the target for the coming flip."""
-        radius_deg = diameter_deg / 2
-        low, centre, high = self._norm(centre_deg + np.array([[-radius_deg], [0], [radius_deg]]))
-        self._circle.pos, self._circle.size = centre, (high - low) / (1 - _FRINGE / 2)
+        centre, size = self._place(centre_deg, diameter_deg)
+        self._circle.pos, self._circle.size = centre, size / (1 - _FRINGE / 2)
         self._circle.draw()
+
+    def draw_ring(self, centre_deg: Floats, diameter_deg: float) -> None:
+        """Draw the ring that shows where to look in a demonstration."""
+        self._ring.pos, self._ring.size = self._place(centre_deg, diameter_deg)
+        self._ring.draw()
 
     def draw_patch(self) -> None:
         """Draw a white patch in the bottom left corner."""
@@ -89,9 +103,19 @@ class PsychoPyDisplay:
 
     def draw_text(self, text: str, height: float = 0.0) -> None:
         """Draw an instruction for the coming flip, centred at a height from -1 to 1."""
-        if text != self._text.text:
-            self._text.text, self._text.pos = text, (0, height)
+        if not text.strip():
+            return
+        if text != self._written:
+            size_px = np.asarray(self._window.size)
+            room_px = (_TEXT_ROOM * size_px).astype(int).tolist()
+            ink = lettering.write(text, round(_TEXT_HEIGHT * size_px[1]), *room_px)
+            self._written, self._text.image = text, Image.fromarray(ink).convert("RGB")
+            self._text.size, self._text.pos = 2 * np.array(ink.shape[::-1]) / size_px, (0, height)
         self._text.draw()
+
+    def lacking_font(self, texts: Sequence[str]) -> str | None:
+        """Say which characters no font on this computer has, if any."""
+        return lettering.lacking_font(texts)
 
     def show_pointer(self, visible: bool) -> None:
         """Show or hide the mouse pointer over the window."""
@@ -119,6 +143,11 @@ class PsychoPyDisplay:
     @property
     def _screen_px(self) -> Floats:
         return np.array([self.screen.width_px, self.screen.height_px], dtype=float)
+
+    def _place(self, centre_deg: Floats, diameter_deg: float) -> tuple[Floats, Floats]:
+        radius_deg = diameter_deg / 2
+        low, centre, high = self._norm(centre_deg + np.array([[-radius_deg], [0], [radius_deg]]))
+        return centre, high - low
 
     def _norm(self, point_deg: Floats) -> Floats:
         offset_px = (self.screen.deg_to_px(point_deg) - self._screen_px / 2) * [1, -1]

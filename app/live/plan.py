@@ -1,15 +1,18 @@
 """What a session is to do: whom it records, with what, and which trials remain."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from pursuitlab.app.live.presenter import Opened
+from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.drivers.trackers import TRACKERS
-from pursuitlab.protocols.protocol import Protocol, Step
-from pursuitlab.protocols.stimulus import recorded_stimulus
+from pursuitlab.protocols.protocol import Protocol
+from pursuitlab.protocols.steps import Step
+from pursuitlab.protocols.stimulus import Stimulus, recorded_stimulus
 from pursuitlab.records.entries import Run, Subject, TrialStart
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
@@ -32,6 +35,14 @@ class Plan:
     #: For the visit, if it is a new one.
     notes: VisitNotes | None = None
 
+    @cached_property
+    def span_deg(self) -> Span:
+        """The width and the height that hold the field and every task, with room for a ring."""
+        reach_deg = np.max([step.stimulus.reach_deg for step in self.steps], axis=0)
+        needed_deg = 2 * (reach_deg + 2 * self.protocol.circle_deg) * (reach_deg > 0)
+        width_deg, height_deg = np.maximum(needed_deg, self.protocol.field_deg).tolist()
+        return width_deg, height_deg
+
     def entered_in(self, study: Study) -> "Plan":
         """Return the plan with its visit and run, which are added to the study if need be."""
         if self.run is not None:
@@ -43,13 +54,14 @@ class Plan:
         )
 
     def trial_start(
-        self, step: int, opened: Opened, calibration: int | None, drift: object
+        self, step: int, stimulus: Stimulus, opened: Opened, calibration: int | None, drift: object
     ) -> TrialStart:
         """Describe a trial so that its recording explains itself."""
         assert self.run is not None
-        stimulus = self.steps[step].stimulus
         conditions = {
+            "task": stimulus.task,
             "stimulus": stimulus.description,
+            "reduction": stimulus.reduction,
             "circle_deg": self.protocol.circle_deg,
             "screen": opened.screen.model_dump(),
             "screen_measured": self.setup.monitor.measured,
@@ -83,7 +95,9 @@ def plan_session(subject: str, protocol: Protocol, setup: Setup, visit: int | No
 def steps_of(protocol: Protocol, setup: Setup) -> list[Step]:
     """Design the protocol's trials. A tracker that replays a file brings its own instead."""
     recordings = TRACKERS[setup.tracker].recordings(setup.settings)
-    return protocol.steps() if recordings is None else [_replay(r, protocol) for r in recordings]
+    if recordings is None:
+        return protocol.steps(setup.monitor.edge_deg)
+    return [_replay(recording, protocol) for recording in recordings]
 
 
 def resumable_run(study: Study, subject: str) -> Run | None:
@@ -116,4 +130,4 @@ def _replay(recording: Recording, protocol: Protocol) -> Step:
     shown = recording.target.time_s >= seen_from_s
     target = Target(recording.target.time_s[shown], recording.target.position_deg[shown])
     stimulus = recorded_stimulus(target, start_s, end_s - start_s, Path(recording.name).name)
-    return Step(stimulus, protocol.instruction)
+    return Step(replace(stimulus, task=recording.task), protocol.instruction)

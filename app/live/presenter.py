@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -11,16 +11,18 @@ import numpy as np
 
 from pursuitlab.app.live.child import Reply, Service
 from pursuitlab.app.live.refresh import Refresh, measure_refresh
-from pursuitlab.app.live.scenes import Dot, Ruler, Say, Scene, Show
+from pursuitlab.app.live.scenes import Dot, Ruler, Say, Scene, Show, Span
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock, now_s
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.samples import FRAME, blank
+from pursuitlab.records.samples import FRAME, blank, task_code
 from pursuitlab.records.screen import Screen
 
 _DOT_SWELL, _DOT_SHRINKS_S = 2.0, 0.6
+#: The diameter of a demonstration's ring, in circles.
+_RING_SIZE = 3.0
 
 
 class Display(Protocol):
@@ -29,9 +31,11 @@ class Display(Protocol):
     screen: Screen
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
+    def draw_ring(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
     def draw_patch(self) -> None: ...  # noqa: D102
     def draw_ruler(self, px_per_cm: float) -> None: ...  # noqa: D102
     def draw_text(self, text: str) -> None: ...  # noqa: D102
+    def lacking_font(self, texts: Sequence[str]) -> str | None: ...  # noqa: D102
     def show_pointer(self, visible: bool) -> None: ...  # noqa: D102
     def flip(self) -> None: ...  # noqa: D102
     def take_keys(self) -> list[str]: ...  # noqa: D102
@@ -45,8 +49,11 @@ class Open:
 
     attempt: int
     monitor: Monitor
-    field_deg: float
+    #: The width and the height that a window which does not fill the monitor must span.
+    span_deg: Span
     show_pointer: bool
+    #: What may have to be written in it.
+    texts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,8 @@ class Opened:
     attempt: int
     screen: Screen
     refresh: Refresh
+    #: What the operator is to be told if some of the texts cannot be written.
+    lacking_font: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +94,7 @@ class Presenter(Service):
         self,
         reply: Reply,
         frames: Ring,
-        open_display: Callable[[Monitor, float], Display],
+        open_display: Callable[[Monitor, Span], Display],
         clock: Clock = now_s,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
@@ -102,12 +111,13 @@ class Presenter(Service):
             return
         self.reset()
         if isinstance(message, Open):
-            self._display = self._open_display(message.monitor, message.field_deg)
+            self._display = self._open_display(message.monitor, message.span_deg)
             self._has_patch = message.monitor.corner_patch
             self._display.show_pointer(message.show_pointer)
+            lacking = self._display.lacking_font(message.texts)
             self._refresh = measure_refresh(self._display.flip, self._clock, self._sleep)
             self._last_flip_s = self._last_due_s = self._clock()
-            self._reply(Opened(message.attempt, self._display.screen, self._refresh))
+            self._reply(Opened(message.attempt, self._display.screen, self._refresh, lacking))
 
     def reset(self) -> None:
         """Close the window."""
@@ -158,6 +168,9 @@ class Presenter(Service):
     def _draw_stimulus(self, display: Display, scene: Show, time_s: float, frame: Records) -> None:
         frame["target_deg"] = target_deg = scene.stimulus.position_deg(np.array([time_s]))
         frame["stimulus_time_s"], frame["trial"], frame["step"] = time_s, scene.trial, scene.step
+        frame["task"] = task_code(scene.stimulus.task)
+        if scene.guide is not None:
+            display.draw_ring(scene.guide * target_deg[0], _RING_SIZE * scene.circle_deg)
         # A replayed file may lack an axis: it is drawn at the centre and logged as unknown.
         if np.isfinite(target_deg).any():
             display.draw_circle(np.nan_to_num(target_deg[0]), scene.circle_deg)
@@ -174,7 +187,7 @@ def psychopy_presenter(reply: Reply, frames: Ring) -> Presenter:
     return Presenter(reply, frames, lambda *where: _psychopy_display()(*where))
 
 
-def _psychopy_display() -> Callable[[Monitor, float], Display]:
+def _psychopy_display() -> Callable[[Monitor, Span], Display]:
     try:
         from pursuitlab.app.live.display import PsychoPyDisplay
     except Exception as error:

@@ -1,12 +1,13 @@
 """The subject's screen and the tracker as one instrument, which is opened and watched."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pursuitlab.app.live.acquisition import Answer, Ask, Connect, Connected, Health
 from pursuitlab.app.live.child import Died, Failed, Link
 from pursuitlab.app.live.presenter import Close, Open, Opened
-from pursuitlab.app.live.scenes import Scene
+from pursuitlab.app.live.scenes import Scene, Span
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.samples import FRAME, GAZE
@@ -45,16 +46,18 @@ class Rig:
         #: The tracker's latest answer.
         self.answer: Answer | None = None
 
-    def open(self, setup: Setup, field_deg: float) -> None:
+    def open(self, setup: Setup, span_deg: Span, texts: Sequence[str] = ()) -> None:
         """Begin to open both; ``ready`` turns true when they are."""
-        self.open_screen(setup.monitor, field_deg, show_pointer=setup.origin == "pointer")
+        self.open_screen(setup.monitor, span_deg, texts, show_pointer=setup.origin == "pointer")
         self._setup = setup
 
-    def open_screen(self, monitor: Monitor, field_deg: float, *, show_pointer: bool) -> None:
+    def open_screen(
+        self, monitor: Monitor, span_deg: Span, texts: Sequence[str] = (), *, show_pointer: bool
+    ) -> None:
         """Begin to open the screen alone; ``opened`` is set when it is."""
         self.close()
         show_pointer = show_pointer or not monitor.fullscreen
-        self._links["presenter"].send(Open(self._attempt, monitor, field_deg, show_pointer))
+        self._links["presenter"].send(Open(self._attempt, monitor, span_deg, show_pointer, texts))
 
     def close(self) -> None:
         """Close both, and ignore what they still answer to the last ``open``."""

@@ -6,6 +6,9 @@ from typing import TypeAlias
 from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.protocols.targets import Point
 
+#: A width and a height.
+Span: TypeAlias = tuple[float, float]
+
 BAR_CM = 15.0
 #: ISO/IEC 7810 ID-1, the size of a bank card.
 CARD_CM = (8.56, 5.398)
@@ -20,13 +23,18 @@ class Say:
 
 @dataclass(frozen=True)
 class Show:
-    """A still target for ``fixation_s``, and then the stimulus. The reply is ``Shown``."""
+    """A still target for ``fixation_s``, and then the stimulus. The reply is ``Shown``.
+
+    ``trial`` and ``step`` are -1 for what is not recorded.
+    """
 
     trial: int
     step: int
     stimulus: Stimulus
     fixation_s: float
     circle_deg: float
+    #: Where a ring shows the eyes their place, as a multiple of the target's position.
+    guide: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The session controller: takes a subject through a plan, one ``step`` at a time."""
 
+import math
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,11 +10,14 @@ from pursuitlab.app.live.calibrator import Calibrator
 from pursuitlab.app.live.drift import Accepted, DriftCheck, check_drift
 from pursuitlab.app.live.looks import Looks, Procedure
 from pursuitlab.app.live.plan import Plan
+from pursuitlab.app.live.preludes import Preludes
 from pursuitlab.app.live.presenter import KeyPressed, Shown
 from pursuitlab.app.live.recorder import COMMIT_INTERVAL_S, Recorder
 from pursuitlab.app.live.rig import Rig, Trouble
 from pursuitlab.app.live.scenes import Say, Show
 from pursuitlab.app.live.state import Phase, SessionState
+from pursuitlab.protocols.protocol import REMINDER_S
+from pursuitlab.protocols.steps import Prelude, reductions
 from pursuitlab.records.clock import Clock
 from pursuitlab.records.database import StorageError
 from pursuitlab.records.errors import PursuitLabError
@@ -23,6 +28,7 @@ KEYS = {"space": "start", "p": "pause", "escape": "pause", "r": "repeat", "s": "
 
 #: How long a trial's last samples may take to arrive.
 _TAIL_S = 0.5
+_UNRECORDED = -1
 _BETWEEN_TRIALS = (Phase.SAVING, Phase.READY, Phase.PAUSED, Phase.DONE)
 
 
@@ -44,6 +50,8 @@ class Session:
         self._study, self._rig, self._plan = study, rig, plan
         self._clock, self._on_saved = clock, on_saved
         self._remaining = list(plan.remaining_steps)
+        self._preludes = Preludes(plan.steps)
+        self._reductions = reductions(plan.steps)
         self._last_step: int | None = None
         self._recorder: Recorder | None = None
         self._trouble: Trouble | None = None
@@ -59,6 +67,7 @@ class Session:
         """The session as it is now."""
         recorder = self._recorder
         unsaved = Trouble(recorder.problem, False) if recorder and recorder.problem else None
+        lacking_font = self._rig.opened.lacking_font if self._rig.opened else None
         return SessionState(
             plan=self._plan,
             phase=self._phase,
@@ -66,7 +75,9 @@ class Session:
             trial=recorder.trial if recorder else None,
             stimulus_time_s=max(recorder.stimulus_time_s, 0.0) if recorder else 0.0,
             late_frames=recorder.late_frames if recorder else 0,
-            can_repeat=self._phase is Phase.RUNNING or self._last_step is not None,
+            can_repeat=self._phase is Phase.RUNNING
+            or self._last_step is not None
+            or self._is_rehearsed,
             text=self._text,
             trouble=unsaved or self._trouble,
             is_saved=unsaved is None,
@@ -74,20 +85,41 @@ class Session:
             accepted=self._accepted,
             has_drifted=bool(self._drift and self._drift.problem),
             tracker_problem=self._rig.problem,
+            prelude=self._prelude,
+            notes=tuple(filter(None, [*self._reductions, lacking_font])),
         )
+
+    @property
+    def _prelude(self) -> Prelude | None:
+        return self._preludes.next_for(self._remaining[0]) if self._remaining else None
+
+    @property
+    def _is_rehearsed(self) -> bool:
+        return bool(self._remaining) and self._preludes.has_just_rehearsed(self._remaining[0])
+
+    @property
+    def _reading_s(self) -> float:
+        protocol = self._plan.protocol
+        if protocol.wait_for_key:
+            return math.inf
+        return min(protocol.rest_s, REMINDER_S) if self._is_rehearsed else protocol.rest_s
+
+    @property
+    def _break_s(self) -> float:
+        return self._prelude.break_s if self._prelude and not self._prelude.design else math.inf
 
     def step(self) -> None:
         """Do whatever is due."""
         for event in self._rig.poll():
             self._react(event)
         waited_s = self._clock() - self._since_s
-        protocol = self._plan.protocol
         if self._phase is Phase.OPENING and self._rig.ready:
             self._restore_device()
             self._enter(Phase.READY)
-        elif self._phase is Phase.READY and not protocol.wait_for_key:
-            if waited_s >= protocol.rest_s:
-                self.start()
+        elif self._phase is Phase.READY and waited_s >= self._reading_s:
+            self.start()
+        elif self._phase is Phase.PRELUDE and waited_s >= self._break_s:
+            self._end_prelude()
         elif self.calibrator and self._phase is Phase.CALIBRATING:
             self.calibrator.step()
         elif self._phase is Phase.CHECKING:
@@ -103,7 +135,9 @@ class Session:
 
         No trial begins while the tracker is in trouble: people learn a path that they have seen.
         """
-        if self._phase is Phase.READY and not self._rig.problem:
+        if self._phase is Phase.READY and self._prelude:
+            self._enter(Phase.PRELUDE)
+        elif self._phase is Phase.READY and not self._rig.problem:
             if self.calibrator and self.calibrator.settings.check_drift and not self._drift:
                 self._enter(Phase.CHECKING)
             else:
@@ -118,7 +152,7 @@ class Session:
         """Halt at once. A running trial is broken off and comes again."""
         if self._phase is Phase.CALIBRATING and self.calibrator:
             self.calibrator.cancel()
-        elif self._phase in (Phase.RUNNING, Phase.SAVING, Phase.READY, Phase.CHECKING):
+        elif self._phase not in (Phase.OPENING, Phase.CALIBRATING, Phase.DONE, Phase.STOPPED):
             self._leave(Phase.PAUSED, "paused by the operator")
 
     def calibrate(self) -> None:
@@ -147,9 +181,12 @@ class Session:
         self._enter(Phase.READY)
 
     def repeat(self) -> None:
-        """Begin the running trial again, or make the last one come next."""
+        """Begin the running trial again, or make the last trial or practice come next."""
         if self._phase is Phase.RUNNING:
             self._leave(Phase.READY, "repeated by the operator")
+        elif self._phase in (Phase.READY, Phase.PAUSED) and self._is_rehearsed:
+            self._preludes.go_back(self._remaining[0])
+            self._enter(self._phase)
         elif self._last_step is None or self._phase not in _BETWEEN_TRIALS:
             return
         elif self._remaining[:1] != [self._last_step]:
@@ -157,10 +194,12 @@ class Session:
             self._reorder()
 
     def skip(self) -> None:
-        """Drop the running trial, or the one that comes next."""
+        """Drop the running trial, or else the prelude or the trial that is in turn."""
         if self._phase is Phase.RUNNING:
             self._remaining.pop(0)
             self._leave(Phase.READY, "skipped by the operator")
+        elif self._phase in (Phase.READY, Phase.PAUSED, Phase.PRELUDE) and self._prelude:
+            self._end_prelude()
         elif self._phase in (Phase.READY, Phase.PAUSED) and self._remaining:
             self._remaining.pop(0)
             self._reorder()
@@ -190,6 +229,9 @@ class Session:
         elif isinstance(event, Trouble) and self._phase is not Phase.STOPPED:
             self._trouble = event
             self._leave(Phase.PAUSED, event.reason)
+        elif isinstance(event, Shown) and self._phase is Phase.PRELUDE:
+            if event.trial == _UNRECORDED:
+                self._end_prelude()
         elif isinstance(event, Shown) and self._phase is Phase.RUNNING:
             assert self._recorder is not None
             if event.trial == self._recorder.trial:
@@ -214,20 +256,43 @@ class Session:
             phase = Phase.DONE
         elif phase is Phase.READY and not self._rig.ready:
             phase = Phase.OPENING
-            self._rig.open(self._plan.setup, protocol.field_deg)
+            self._rig.open(self._plan.setup, self._plan.span_deg, protocol.texts)
         elif phase is Phase.READY and self.calibrator and not self._accepted:
             phase = Phase.CALIBRATING
+        elif phase is Phase.READY and self._prelude and not self._prelude.design:
+            phase = Phase.PRELUDE  # A break waits for no key.
         elif phase is Phase.STOPPED:
             self._rig.close()
         self._phase, self._since_s, self._check = phase, self._clock(), None
+        self._present()
+
+    def _present(self) -> None:
+        protocol, phase, prelude = self._plan.protocol, self._phase, self._prelude
+        step = self._plan.steps[[*self._remaining, 0][0]]
         self._text = {
             Phase.CALIBRATING: protocol.calibration_text,
-            Phase.READY: self._plan.steps[[*self._remaining, 0][0]].instruction,
+            Phase.READY: prelude.text if prelude else step.instruction,
+            Phase.PRELUDE: prelude.text if prelude and not prelude.design else "",
             Phase.PAUSED: protocol.pause_text,
             Phase.DONE: protocol.closing_text,
         }.get(phase, "")
-        if self._rig.ready and phase not in (Phase.CHECKING, Phase.RUNNING):
+        if phase is Phase.PRELUDE and prelude and prelude.design:
+            stimulus, sizes = (
+                prelude.design(self._seed()),
+                (protocol.fixation_s, protocol.circle_deg),
+            )
+            self._rig.present(Show(_UNRECORDED, _UNRECORDED, stimulus, *sizes, prelude.guide))
+        elif self._rig.ready and phase not in (Phase.CHECKING, Phase.RUNNING):
             self._rig.present(Say(self._text))
+
+    def _end_prelude(self) -> None:
+        self._preludes.go_on(self._remaining[0])
+        self._drift = None  # Time has passed since any check.
+        self._enter(Phase.PAUSED if self._phase is Phase.PAUSED else Phase.READY)
+
+    def _seed(self) -> int:
+        """Return a seed that no other showing has, so that no sequence can be learnt."""
+        return zlib.crc32(f"{self._plan.subject} {self._plan.run} {self._clock()}".encode())
 
     def _restore_device(self) -> None:
         if self._accepted and (record := self._accepted.attempt.device_record):
@@ -274,11 +339,13 @@ class Session:
         assert self._rig.opened is not None
         step, protocol = self._remaining[0], self._plan.protocol
         drift = self._drift.figures if self._drift else None
+        planned = self._plan.steps[step]
+        stimulus = planned.design(self._seed()) if planned.design else planned.stimulus
         try:
             self._study.require_space()
             self._plan = self._plan.entered_in(self._study)
             start = self._plan.trial_start(
-                step, self._rig.opened, self._stored_calibration(), drift
+                step, stimulus, self._rig.opened, self._stored_calibration(), drift
             )
             self._study.set_remaining_steps(start.run, self._remaining)
             trial = self._study.start_trial(start)
@@ -287,8 +354,8 @@ class Session:
             return
         self._recorder = Recorder(self._study, trial, self._rig.gaze, self._rig.frames)
         self._last_step, self._drift = step, None
+        self._preludes.note_trial()
         self._enter(Phase.RUNNING)
-        stimulus = self._plan.steps[step].stimulus
         self._rig.present(Show(trial, step, stimulus, protocol.fixation_s, protocol.circle_deg))
 
     def _save(self, recorder: Recorder, waited_s: float) -> None:

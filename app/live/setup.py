@@ -54,6 +54,12 @@ class Monitor(Settings):
         return min(self.size_cm) if self.size_cm else NOMINAL_SIDE_CM
 
     @property
+    def edge_deg(self) -> tuple[float, float]:
+        """The angles of the right and the top edge. A screen of unknown size counts as square."""
+        width_cm, height_cm = self.size_cm or (NOMINAL_SIDE_CM, NOMINAL_SIDE_CM)
+        return self.field_deg(width_cm) / 2, self.field_deg(height_cm) / 2
+
+    @property
     def largest_field_deg(self) -> float:
         """The widest field that fits, rounded down to a tenth of a degree."""
         return math.floor(10 * self.field_deg(self.side_cm)) / 10

@@ -7,6 +7,7 @@ from pursuitlab.app.live.calibrator import CalibratorState
 from pursuitlab.app.live.drift import Accepted
 from pursuitlab.app.live.plan import Plan
 from pursuitlab.app.live.rig import Trouble
+from pursuitlab.protocols.steps import Prelude
 from pursuitlab.records.calibration import Calibration
 
 
@@ -16,6 +17,8 @@ class Phase(Enum):
     OPENING = auto()
     CALIBRATING = auto()
     READY = auto()
+    #: A break, a demonstration or practice, none of which is recorded.
+    PRELUDE = auto()
     #: The drift check between the key and the trial.
     CHECKING = auto()
     RUNNING = auto()
@@ -48,6 +51,10 @@ class SessionState:
     #: Whether the session paused because the calibration no longer holds.
     has_drifted: bool
     tracker_problem: str | None
+    #: What runs or comes next, if it is not the step's trial itself.
+    prelude: Prelude | None = None
+    #: What the operator should know: tasks that were made smaller, and a font that is lacking.
+    notes: tuple[str, ...] = ()
 
     @property
     def calibration(self) -> Calibration | None:
@@ -67,7 +74,8 @@ class SessionState:
         if self.step is None:
             return "no trial left"
         steps = self.plan.steps
-        return f"trial {self.step + 1} of {len(steps)}: {steps[self.step].stimulus.label}"
+        trial = f"trial {self.step + 1} of {len(steps)}: {steps[self.step].stimulus.label}"
+        return f"the {self.prelude.kind} for {trial}" if self.prelude else trial
 
     @property
     def is_active(self) -> bool:

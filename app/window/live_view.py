@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from pursuitlab.app.charts.chart import colour
+from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
@@ -21,8 +22,8 @@ _TRAIL_S = 0.4
 _TRACE_POINTS = 600
 
 
-def _field_deg(state: SessionState | None) -> float:
-    return state.plan.protocol.field_deg if state else FIELD_DEG
+def _span_deg(state: SessionState | None) -> Span:
+    return state.plan.span_deg if state else (FIELD_DEG, FIELD_DEG)
 
 
 class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -50,7 +51,8 @@ class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
         """Draw the latest samples."""
-        reach_deg = max(_field_deg(state) / 2, np.nanmax(np.abs(glimpse.target_deg), initial=0))
+        shown_deg = np.nanmax(np.abs(glimpse.target_deg), initial=0)
+        reach_deg = max(max(_span_deg(state)) / 2, shown_deg)
         every = 1 + len(glimpse.gaze_age_s) // _TRACE_POINTS
         for axis, (target, gaze) in enumerate(self.curves):
             target.setData(-glimpse.target_age_s, glimpse.target_deg[:, axis], connect="finite")
@@ -100,10 +102,14 @@ class Mirror(QWidget):
         painter.setPen(QColor("white"))
         if state and state.text:
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            # Above the centre, where the gaze rests between trials.
-            painter.drawText(
-                QRectF(8, 20, self.width() - 16, self.height() / 2 - 24), flags, state.text
-            )
+            # Above the centre, where the gaze rests between trials, unless it is too long for that.
+            room = QRectF(8, 20, self.width() - 16, self.height() / 2 - 24)
+            if painter.boundingRect(room, flags, state.text).height() > room.height():
+                room.setBottom(self.height() - 4)
+                font = painter.font()
+                font.setPixelSize(11)
+                painter.setFont(font)
+            painter.drawText(room, flags, state.text)
         elif len(glimpse.target_deg) and np.isfinite(glimpse.target_deg[-1]).any():
             circle_deg = state.plan.protocol.circle_deg if state else CIRCLE_DEG
             radius_px = max(2.5, self._px_per_deg * circle_deg / 2)
@@ -112,7 +118,8 @@ class Mirror(QWidget):
 
     @property
     def _px_per_deg(self) -> float:
-        return min(self.width(), self.height()) / _field_deg(self._state)
+        width_deg, height_deg = _span_deg(self._state)
+        return min(self.width() / width_deg, self.height() / height_deg)
 
     def _points(self, positions_deg: Floats) -> list[QPointF]:
         offsets_px = np.nan_to_num(positions_deg) * self._px_per_deg * [1, -1]

@@ -23,6 +23,7 @@ from pursuitlab.app.window.widgets import (
     on_key,
     row,
     scrolled,
+    show_text,
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.clock import now_s
@@ -33,6 +34,7 @@ from pursuitlab.records.result import Result
 _WORDS = {
     Phase.OPENING: ("Start", "Opening the subject's screen…"),
     Phase.CALIBRATING: ("Start", "Waiting for a calibration in step 3"),
+    Phase.PRELUDE: ("Start", "Not recorded: {}"),
     Phase.CHECKING: ("Start", "Checking for drift before {}"),
     Phase.READY: ("Start", "Ready for {}"),
     Phase.RUNNING: ("Start", "Recording {}"),
@@ -43,9 +45,9 @@ _WORDS = {
 }
 _ALLOWED = {
     "start": {Phase.READY, Phase.PAUSED, Phase.DONE, Phase.STOPPED},
-    "pause": {Phase.READY, Phase.CHECKING, Phase.RUNNING},
+    "pause": {Phase.READY, Phase.PRELUDE, Phase.CHECKING, Phase.RUNNING},
     "repeat": {Phase.READY, Phase.RUNNING, Phase.PAUSED, Phase.DONE},
-    "skip": {Phase.READY, Phase.RUNNING, Phase.PAUSED},
+    "skip": {Phase.READY, Phase.PRELUDE, Phase.RUNNING, Phase.PAUSED},
     "stop": set(Phase) - {Phase.DONE, Phase.STOPPED},
 }
 
@@ -61,6 +63,7 @@ class RecordPage(QWidget):
         self._result: Result | None = None
         self._title = ""
         self.headline = ElidedLabel(role="title")
+        self.notes = label(role="doubtful", wrap=True)
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self.live, self.mirror = LiveTraces(), Mirror()
         self.live.setFixedHeight(180)
@@ -75,7 +78,7 @@ class RecordPage(QWidget):
         left = column(card(row(self.live, self.mirror, grow=self.live)), fit, grow=fit)
         body = row(left, card(scrolled(self.panel), width=300), grow=left)
         top = row(self.headline, *self._make_buttons(), grow=self.headline)
-        self.setLayout(column(top, self._bar, body, grow=body))
+        self.setLayout(column(top, self.notes, self._bar, body, grow=body))
         self._forget_trial()
         workspace.ticked.connect(self._refresh)
         workspace.heard.connect(self._hear)
@@ -123,6 +126,7 @@ class RecordPage(QWidget):
         for name, widget in self.buttons.items():
             is_possible = name != "repeat" or bool(state and state.can_repeat)
             widget.setEnabled(phase in _ALLOWED[name] and is_possible)
+        show_text(self.notes, " ".join(state.notes) if state and state.is_active else "")
         self._bar.setValue(round(1000 * _share_done(state)))
         recent = glimpse(
             rig.gaze, rig.frames, now_s(), TRACE_S, state.calibration if state else None

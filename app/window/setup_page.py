@@ -5,9 +5,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from pursuitlab.app.failures import explain
+from pursuitlab.app.live.lettering import lacking_font
 from pursuitlab.app.live.plan import steps_of
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.app.window.monitors import likely_monitor
+from pursuitlab.app.window.protocol_editor import ProtocolEditor
 from pursuitlab.app.window.screen_form import ScreenForm
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
 from pursuitlab.app.window.stimulus_view import StimulusView
@@ -26,13 +28,9 @@ from pursuitlab.app.window.widgets import (
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.protocols.design import StimulusSettings
-from pursuitlab.protocols.protocol import (
-    Protocol,
-    Step,
-    TrialSettings,
-    load_protocol,
-    shipped_protocols,
-)
+from pursuitlab.protocols.protocol import Protocol, load_protocol, shipped_protocols
+from pursuitlab.protocols.steps import Step, reductions
+from pursuitlab.protocols.tasks.pursuit import Pursuit
 from pursuitlab.records.errors import PursuitLabError
 
 
@@ -47,12 +45,16 @@ class SetupPage(QWidget):
         monitor = workspace.preferences.monitor or likely_monitor(self.screen())
         self.tracker_form, self.screen_form = TrackerForm(workspace), ScreenForm(workspace, monitor)
         self.stimulus = StimulusView(workspace)
+        self.notes = label(role="doubtful", wrap=True)
+        self.notes.hide()
         self.next = button("", self._go_on, "primary")
         tracker = card(label("Tracker", "heading"), self.tracker_form)
         screen = card(label("Subject's screen", "heading"), self.screen_form)
         forms = scrolled(holder(column(tracker, screen, self._protocol_card(), STRETCH)))
         forms.setFixedWidth(370)
-        body = row(forms, preview := card(self.stimulus), grow=preview)
+        body = row(
+            forms, preview := card(self.notes, self.stimulus, grow=self.stimulus), grow=preview
+        )
         self.setLayout(column(row(label("Set-up", "title"), STRETCH, self.next), body, grow=body))
         workspace.ticked.connect(lambda: forms.setEnabled(not workspace.is_recording))
         for form in (self.tracker_form, self.screen_form):
@@ -77,18 +79,33 @@ class SetupPage(QWidget):
         try:
             self._add_protocol(remembered, load_protocol(remembered))
         except PursuitLabError:  # The file is gone, or it was a stimulus designed on the spot.
-            self.protocols.setCurrentIndex(0)
+            self.protocols.setCurrentIndex(self.protocols.findData("pursuit"))
         self.protocols.activated.connect(self._apply)
         self.design = button("Design a stimulus…", self._ask_for_design)
         self.open = button("Open a file…", self._ask_for_file)
-        buttons = row(self.open, self.design)
-        return card(label("Protocol", "heading"), self.protocols, self._about, buttons)
+        self.edit = button("Edit…", self._ask_for_edits)
+        chosen, buttons = (
+            row(self.protocols, self.edit, grow=self.protocols),
+            row(self.open, self.design),
+        )
+        return card(label("Protocol", "heading"), chosen, self._about, buttons)
 
     def _add_protocol(self, key: str, protocol: Protocol) -> None:
         if key not in self._protocols:
-            self.protocols.addItem(protocol.name, key)
+            self.protocols.addItem("", key)
         self._protocols[key] = protocol
         self.protocols.setCurrentIndex(self.protocols.findData(key))
+        name = protocol.name
+        if key not in shipped_protocols():
+            name += f" ({Path(key).name or 'not saved'})"
+        self.protocols.setItemText(self.protocols.currentIndex(), name)
+
+    def _ask_for_edits(self) -> None:
+        def use(protocol: Protocol, path: Path | None) -> None:
+            self._add_protocol(str(path or ""), protocol)
+            self._apply()
+
+        ProtocolEditor(self, self._protocols[self.protocols.currentData()], use)
 
     def _ask_for_file(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open a protocol", "", "TOML (*.toml)")[0]:
@@ -98,7 +115,7 @@ class SetupPage(QWidget):
     def _ask_for_design(self) -> None:
         def use(settings: StimulusSettings) -> None:
             self._designed = settings
-            trial = TrialSettings(stimulus=settings)
+            trial = Pursuit(stimulus=settings)
             self._add_protocol("", Protocol(name="own design", trial=(trial,)))
             self._apply()
 
@@ -139,18 +156,16 @@ class SetupPage(QWidget):
         )
 
     def _preview(self, protocol: Protocol, setup: Setup) -> None:
-        wanted = (protocol, setup.tracker, setup.tracker_settings)
+        wanted = (protocol, setup.tracker, setup.tracker_settings, setup.monitor.edge_deg)
         if wanted == self._previewed:
             return
         self._previewed = wanted
 
         def show(steps: list[Step]) -> None:
             if wanted == self._previewed:
-                minutes = sum(step.stimulus.duration_s for step in steps) / 60
-                trials = (
-                    f"{len(steps)} trial{'s' * (len(steps) != 1)}, {minutes:.1f} min of tracking."
-                )
-                show_text(self._about, f"{protocol.description} {trials}".strip(), "muted")
+                show_text(self._about, _about(protocol, steps), "muted")
+                notes = [*reductions(steps), lacking_font(protocol.texts)]
+                show_text(self.notes, "\n".join(filter(None, notes)))
                 self.stimulus.offer([step.stimulus for step in steps])
 
         self._workspace.in_background(
@@ -158,3 +173,10 @@ class SetupPage(QWidget):
             show,
             lambda error: show_text(self._about, explain(error), "error"),
         )
+
+
+def _about(protocol: Protocol, steps: list[Step]) -> str:
+    if steps[0].design:
+        return f"{protocol.description} {protocol.summary}.".strip()
+    minutes = sum(step.stimulus.duration_s for step in steps) / 60
+    return f"The replayed file brings its own trials: {len(steps)}, {minutes:.1f} min in all."

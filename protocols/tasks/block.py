@@ -46,6 +46,16 @@ class Block(Settings):
     practice: int = Field(default=0, ge=0, le=60, title="Practice (s)")
 
     @property
+    def demonstration(self) -> "Block | None":
+        """What is shown first, if anything."""
+        return self.shortened(self.demonstration_length) if self.demonstrate else None
+
+    @property
+    def exercise(self) -> "Block | None":
+        """What is practised, if anything."""
+        return self.shortened(self.practice) if self.practice else None
+
+    @property
     @abstractmethod
     def label(self) -> str:
         """The block in a few words."""

@@ -18,7 +18,7 @@ from virtual_screen import HEIGHT_PX, SIZE_CM, WIDTH_PX, needs_xvfb, wait_for, x
 from pursuitlab.app.live.plan import Plan, plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase
-from pursuitlab.protocols.protocol import Step
+from pursuitlab.protocols.steps import Step
 from pursuitlab.protocols.stimulus import recorded_stimulus
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Target
