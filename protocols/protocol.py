@@ -26,8 +26,10 @@ REMINDER_S = 2.0
 
 
 def _as_block(table: object) -> object:
-    if not isinstance(table, dict):
+    if isinstance(table, Block):
         return table
+    if not isinstance(table, dict):
+        raise ValueError("give a table headed [[trial]]")
     name = str(table.get("task", "pursuit")).strip().lower()
     _TaskName.model_validate({"task": name})
     return TASKS[name].model_validate(table | {"task": name})
@@ -93,10 +95,8 @@ class Protocol(Settings):
         return [*general, *map(self.instruction_for, self.trial)]
 
     def instruction_for(self, block: Block) -> str:
-        """Return a block's own words, or else its task's, or else the protocol's."""
-        if block.instruction is not None:
-            return block.instruction
-        return block.usual_instruction or self.instruction
+        """Return a block's own words, or else the protocol's."""
+        return self.instruction if block.instruction is None else block.instruction
 
     def with_field(self, field_deg: float) -> "Protocol":
         """Return this protocol in a field of another width."""

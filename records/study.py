@@ -65,6 +65,7 @@ class Study(StudySessions, StudyResults, StudyErasure):
         calibration = None if model is None else Calibration.model_validate_json(model)
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
         facts = {"latency_s": latency_s, "overridden": override is not None}
+        facts["task"] = self.conditions(trial).get("task")
         return recorded_fields(gaze, frames, calibration, origin) | facts
 
     def _imported(self, trial: int) -> dict[str, Any]:

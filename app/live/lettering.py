@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, QLoggingCategory, Qt
 from PySide6.QtGui import QFont, QGuiApplication, QImage, QPainter, QTextDocument, QTextOption
 
 _SMALLEST_PX = 6
@@ -52,7 +52,8 @@ def _has_glyph(letter: str) -> bool:
         return True
     page = _page(letter, 20, 100)
     page.size()  # Lays the text out.
-    return all(all(run.glyphIndexes()) for run in page.firstBlock().layout().glyphRuns())
+    runs = page.firstBlock().layout().glyphRuns(0, page.characterCount() - 1)
+    return all(all(run.glyphIndexes()) for run in runs)
 
 
 def _page(text: str, letter_px: int, width_px: int) -> QTextDocument:
@@ -63,6 +64,7 @@ def _page(text: str, letter_px: int, width_px: int) -> QTextDocument:
     page.setDefaultFont(font)
     option = QTextOption(Qt.AlignmentFlag.AlignHCenter)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)  # Paragraph by paragraph.
     page.setDefaultTextOption(option)
     page.setPlainText(text)
     page.setTextWidth(width_px)
@@ -71,6 +73,7 @@ def _page(text: str, letter_px: int, width_px: int) -> QTextDocument:
 
 @cache
 def _application() -> QCoreApplication:
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")  # Names each font that is passed over.
     # This platform has the system's fonts and no windows, so it leaves PsychoPy's alone.
     arguments = ["pursuitlab", "-platform", "minimal:enable_fonts"]
     return QGuiApplication.instance() or QGuiApplication(arguments)

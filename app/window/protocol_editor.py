@@ -119,8 +119,7 @@ class ProtocolEditor(QDialog):
     def _open_part(self, place: int) -> None:
         protocol, count = self.protocol, len(self.protocol.trial)
         if place:
-            block = protocol.trial[place - 1]
-            self.form = ProtocolForm(block, protocol.instruction_for(block))
+            self.form = ProtocolForm(protocol.trial[place - 1], protocol.instruction)
         else:
             self.form = ProtocolForm(protocol)
         self._heading.setText(protocol.trial[place - 1].title if place else GENERAL)

@@ -62,7 +62,7 @@ class ProtocolForm(SettingsForm[SettingsT]):
         text.textChanged.connect(self.edited)
 
         def read() -> str | None:
-            # Words that were left alone go on following the task's or the protocol's.
+            # Words that were left alone go on following the protocol's.
             is_inherited = value is None and text.toPlainText() == self._inherited
             return None if is_inherited else text.toPlainText()
 

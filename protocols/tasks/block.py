@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from math import inf
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.protocols.stimulus import Stimulus
@@ -72,3 +72,11 @@ class Block(Settings):
     @abstractmethod
     def design(self, stage: Stage, seed: int) -> Stimulus:
         """Return the stimulus. The seed decides whatever must not be foreseen."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_instruction(cls, values: Any) -> Any:
+        """Put the words into the protocol, where they are stored and can be translated."""
+        if isinstance(values, dict) and values.get("instruction") is None:
+            return values | {"instruction": cls.usual_instruction}
+        return values

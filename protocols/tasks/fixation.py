@@ -20,8 +20,8 @@ class Fixation(Block):
 
     @property
     def label(self) -> str:
-        """The duration."""
-        return f"{self.title}, {self.duration_s:g} s"
+        """The task and the place."""
+        return f"{self.title} at the centre"
 
     @property
     def length_s(self) -> float:
