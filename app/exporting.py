@@ -195,7 +195,8 @@ def table_files(out: Path) -> list[Path]:
     """Return the files that a table's export writes: the table, and its dictionary if apart."""
     if out.suffix.lower() not in TABLE_SUFFIXES:
         raise PursuitLabError(f"{out}: a table's name must end in {', '.join(TABLE_SUFFIXES)}")
-    dictionary = out.with_name(f"{out.stem}.dictionary.csv")
+    name = out.stem if out.suffix.lower() == ".csv" else out.name
+    dictionary = out.with_name(f"{name}.dictionary.csv")
     return [out] if out.suffix.lower() == ".xlsx" else [out, dictionary]
 
 

@@ -75,7 +75,7 @@ def test_a_table_has_a_described_row_for_each_trial(command, source, tmp_path, s
         command("export", source, "--format", "table", "--out", out, "--notes", "--dates")[0] == 0
     )
     table = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix](out)
-    is_book, apart = suffix == "xlsx", tmp_path / "results.dictionary.csv"
+    is_book, apart = suffix == "xlsx", next(tmp_path.glob("results.*dictionary.csv"), None)
     dictionary = pd.read_excel(out, "dictionary") if is_book else pd.read_csv(apart)
     assert list(dictionary["column"]) == list(table)
     assert not dictionary["description"].str.contains(UNDESCRIBED, case=False).any()
@@ -106,7 +106,7 @@ def test_each_task_has_columns_of_its_own_in_the_stored_unit(source):
 
 
 def test_no_cell_can_become_a_formula(source, bids, tmp_path):
-    for name in ("t.csv", "t.xlsx"):
+    for name in ("t.csv", "t.xlsx", "t.parquet"):
         export_study(source, "table", tmp_path / name)
     for path in (tmp_path / "t.csv", bids / "participants.tsv", *bids.rglob("results.tsv")):
         for separator in ",;\t":
