@@ -33,12 +33,16 @@ class Importer:
     """Imports sources one at a time. Its files make one visit for each subject.
 
     ``study`` is an open study, or the folder of one that is made if need be. Without a
-    ``subject``, the trials keep the codes that their study or data set gives them.
+    ``subject``, the trials keep the codes that their study or data set gives them. ``person``
+    picks one of several people in a source, by the source's own name for them.
     """
 
-    def __init__(self, study: Study | Path | str, subject: str | None) -> None:
+    def __init__(
+        self, study: Study | Path | str, subject: str | None, person: str | None = None
+    ) -> None:
         self._study = study if isinstance(study, Study) else Path(study)
         self._code = None if subject is None else _subject(subject).code
+        self._person = person
         self._visits: dict[Hashable, int] = {}
 
     def add(
@@ -118,16 +122,18 @@ class Importer:
             raise PursuitLabError(f"{path}: there are no trials to import")
         if self._code is None and (None in codes or not path.is_dir()):
             raise PursuitLabError(f"{path}: say whose recording this is, with a subject's code")
-        if self._code is None or len(codes) == 1:
+        if self._person is None and (self._code is None or len(codes) == 1):
             return entries
-        if self._code not in codes:
-            others = " To import all under their own codes, give none." * path.is_dir()
-            raise PursuitLabError(
-                f"{path}: it holds {len(codes)} subjects ({', '.join(map(str, codes[:8]))}"
-                f"{'…' * (len(codes) > 8)}), who cannot all be {self._code}. Give one of those "
-                f"codes to import that subject.{others}"
-            )
-        return [entry for entry in entries if entry.subject == self._code]
+        if (wanted := self._person or self._code) in codes:
+            return [entry for entry in entries if entry.subject == wanted]
+        named = ", ".join(filter(None, codes[:8])) + "…" * (len(codes) > 8) or "nobody"
+        if self._person:
+            raise PursuitLabError(f"{path}: it has no {self._person}; it names {named}")
+        others = " To import all under their own codes, give no subject." * path.is_dir()
+        raise PursuitLabError(
+            f"{path}: it holds {len(codes)} subjects ({named}), who cannot all be {self._code}. "
+            f"Say which person to take (--person).{others}"
+        )
 
 
 def import_sources(
@@ -136,9 +142,11 @@ def import_sources(
     subject: str | None = None,
     reading: Reading | Screen | None = None,
     progress: OnStage = quietly,
+    *,
+    person: str | None = None,
 ) -> list[Imported]:
     """Import each source that can be imported. The outcome of each other one has its ``error``."""
-    importer, outcomes = Importer(study, subject), []
+    importer, outcomes = Importer(study, subject, person), []
     for path in map(Path, [sources] if isinstance(sources, Path | str) else sources):
         try:
             outcomes.append(importer.add(path, reading, progress))

@@ -82,7 +82,9 @@ def tabulate(trials: Sequence[tuple[Mapping[str, Cell], Summary | None]]) -> tup
             row[name] = cell
         rows.append(row)
     groups = {group: n for n, group in enumerate(dict.fromkeys(map(_group, places.values())))}
-    names = sorted(places, key=lambda n: (_depth(places[n]), groups[_group(places[n])]))
+    names = sorted(
+        places, key=lambda n: (_depth(places[n]), groups[_group(places[n])], "withheld" in n)
+    )
     return Table(names, rows), Table(DICTIONARY_COLUMNS, [define(n, places[n]) for n in names])
 
 

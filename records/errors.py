@@ -16,6 +16,10 @@ class GeometryNeededError(PursuitLabError):
         self.known = dict(known or {})
 
 
+class ScaleNeededError(PursuitLabError):
+    """A file holds microvolts, and its channels are unknown."""
+
+
 class MappingNeededError(PursuitLabError):
     """A table's columns do not say what they hold."""
 

@@ -25,7 +25,12 @@ class _Meter:
 def import_(arguments: Namespace) -> int:
     """Import every source that can be imported."""
     outcomes = import_sources(
-        arguments.sources, arguments.study, arguments.subject, reading_of(arguments), _Meter()
+        arguments.sources,
+        arguments.study,
+        arguments.subject,
+        reading_of(arguments),
+        _Meter(),
+        person=arguments.person,
     )
     for outcome in outcomes:
         if outcome.error:

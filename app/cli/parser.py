@@ -192,6 +192,7 @@ def _add_exchange(commands: Any) -> None:
     parser.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help=what)
     parser.add_argument("--study", type=Path, required=True, metavar="DIR", help="made if need be")
     parser.add_argument("--subject", metavar="CODE", help="without it, folders keep their codes")
+    parser.add_argument("--person", metavar="NAME", help="which of a source's several people")
     add_reading_options(parser)
     parser = _command(commands, "export", "exchange:export", "write a study's results or samples")
     add = parser.add_argument

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QCompleter, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from pursuitlab.app.exporting import table_files
+from pursuitlab.app.importing import Importer
 from pursuitlab.app.results_table import Disclosure
 from pursuitlab.app.window.dialogs import Question
 from pursuitlab.app.window.target_dialog import OWN_TARGET, TargetChoice, TargetDialog
@@ -36,12 +37,12 @@ class ImportDialog(Question):
         parent: QWidget,
         study: Study,
         paths: Sequence[Path],
-        accept: Callable[[str | None, TargetChoice], object],
+        accept: Callable[[Importer, TargetChoice], object],
         *,
         offer_target: bool,
     ) -> None:
         super().__init__(parent)
-        self._accept, self._target = accept, OWN_TARGET
+        self._study, self._accept, self._target = study, accept, OWN_TARGET
         self._have_codes = all(path.is_dir() for path in paths)
         self._known = [subject.code for subject in study.subjects()]
         self.subject = choice()
@@ -54,6 +55,8 @@ class ImportDialog(Question):
         form = QFormLayout()
         form.addRow(label("Into the study"), ElidedLabel(str(study.path)))
         form.addRow(label("Subject"), self.subject)
+        self.person = QLineEdit(placeholderText="only if the source holds several people")
+        form.addRow(label("Named there as"), self.person)
         self._target_title = label(OWN_TARGET.title)
         if offer_target:
             change = button("Change…", self._ask_for_target)
@@ -67,15 +70,19 @@ class ImportDialog(Question):
 
     def answer(self) -> Callable[[], object]:
         """Check the code."""
+        importer = Importer(self._study, self._code(), self.person.text().strip() or None)
+        return partial(self._accept, importer, self._target)
+
+    def _code(self) -> str | None:
         if not (typed := self.subject.currentText().strip()):
             if not self._have_codes:
                 raise PursuitLabError("Choose or type the subject's code.")
-            return partial(self._accept, None, self._target)
+            return None
         code = parse_settings(Subject, {"code": typed}, "The subject").code
         alike = [known for known in self._known if known.casefold() == code.casefold()]
         if alike and code not in alike:
             raise PursuitLabError(f"This study already has a subject {alike[0]}.")
-        return partial(self._accept, code, self._target)
+        return code
 
     def _ask_for_target(self) -> None:
         def keep(target: TargetChoice) -> None:

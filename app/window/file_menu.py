@@ -152,10 +152,10 @@ class FileMenu(QObject):
         study: Study,
         paths: list[Path],
         start: Reading,
-        code: str | None,
+        importer: Importer,
         target: TargetChoice,
     ) -> None:
-        importer, aim = Importer(study, code), _aiming(target if target.values else None)
+        aim = _aiming(target if target.values else None)
 
         def add(path: Path, reading: Reading, progress: OnStage) -> Imported:
             return importer.add(path, aim(reading), progress)

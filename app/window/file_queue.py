@@ -12,12 +12,13 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from pursuitlab.app.failures import explain
 from pursuitlab.app.importing import OnStage
 from pursuitlab.app.window.dialogs import Errand
+from pursuitlab.app.window.eog_question import EogAnswer
 from pursuitlab.app.window.mapping_dialog import MappingDialog
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
 from pursuitlab.app.window.widgets import label
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.errors import GeometryNeededError, MappingNeededError
+from pursuitlab.records.errors import GeometryNeededError, MappingNeededError, ScaleNeededError
 from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, preview_columns
 
 _T = TypeVar("_T")
@@ -41,6 +42,7 @@ class FileQueue(Generic[_T]):
         self._problems: list[str] = []
         #: What the user has said of the screen, for every file that does not say it.
         self._for_all: dict[str, float] = {}
+        self._eog_answer: dict[str, object] = {}
 
     def start(
         self, paths: Sequence[Path], reading: Reading, then: Callable[[list[_T], list[str]], object]
@@ -76,6 +78,8 @@ class FileQueue(Generic[_T]):
             self._complete_geometry(path, reading, error.known)
         elif isinstance(error, MappingNeededError) and error.columns:
             self._ask_for_mapping(path, reading, error)
+        elif isinstance(error, ScaleNeededError):
+            self._ask_for_scale(path, reading)
         elif isinstance(error, CancelledError):
             rest = f", with the {len(self._paths)} after it" * bool(self._paths)
             self._paths.clear()
@@ -120,6 +124,20 @@ class FileQueue(Generic[_T]):
         self._workspace.in_background(
             partial(preview_columns, path), ask, lambda cause: self._skip(explain(cause))
         )
+
+    def _ask_for_scale(self, path: Path, reading: Reading) -> None:
+        def accept(answer: EogAnswer) -> None:
+            self._eog_answer = dict(answer)
+            self._workspace.in_background(
+                partial(answer.applied, reading, self._problems.append),
+                partial(self._attempt, path),
+                partial(self._failed, path, reading),
+            )
+
+        why = label(f"{path.name} is in microvolts. Which channels, counted from 1?", wrap=True)
+        form = SettingsForm(EogAnswer, self._eog_answer)
+        dialog = SettingsDialog(self._window, self._verb, form, accept, why)
+        dialog.rejected.connect(lambda: self._skip(f"{path.name} was left out: no scale."))
 
 
 def _shown(known: dict[str, float], key: str) -> float | None:

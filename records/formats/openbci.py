@@ -7,6 +7,7 @@ import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints, Records
 from pursuitlab.records.document import Document
+from pursuitlab.records.errors import ScaleNeededError
 from pursuitlab.records.formats.rows import refuse_first, split_trials
 from pursuitlab.records.reading import EogChannels, Reading
 from pursuitlab.records.recording import Recording
@@ -28,10 +29,10 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     if not is_openbci(document):
         return None
     if reading.eog is None:
-        raise document.refusal(
-            "it holds microvolts, not degrees. Name the channels and their scale, as "
-            "--eog-channels 1,2 --eog-scale 14,11 (µV per degree right and up), or give "
-            "--eog-calibration FILE in place of the scale."
+        raise ScaleNeededError(
+            f"{document.path}: it holds microvolts, not degrees. Name the channels and their "
+            "scale, as --eog-channels 1,2 --eog-scale 14,11 (µV per degree right and up), "
+            "or give --eog-calibration FILE in place of the scale."
         )
     table, rate_hz = _table(document), _rate_hz(document)
     channels = _channels(table, reading.eog)

@@ -64,6 +64,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     trials = split_trials(document, names, is_sample, columns.lines)
     events = {trial: _events(columns, names, trial) for trial in trials}
     said = {t: _resolution(table, columns, r) for t, r in trials.items()}
+    people = _people(columns, trials)
     _blank_invalid_eyes(columns)
     columns.labels.clear()
     parts: dict[str | None, dict[str, Floats]] = {trial: {} for trial in trials}
@@ -80,8 +81,9 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
             document, time_s, part, zero, Ruler(document.path, reading.geometry, said[trial])
         )
         messages = [(stamp * unit_s, text) for stamp, text in events[trial]]
+        own = trial if len(trials) > 1 else None
         recordings.append(
-            replace(recording, messages=messages, trial=trial if len(trials) > 1 else None)
+            replace(recording, messages=messages, trial=own, subject=people.get(trial))
         )
     if columns.cut_short:
         recordings[-1] = replace(recordings[-1], status="interrupted")
@@ -144,6 +146,14 @@ def _sample_rows(columns: Columns) -> Bools:
     steps = np.diff(numbers["time"], prepend=-np.inf, append=np.inf)
     is_own = (steps[1:] != 0) & (steps[:-1] != 0)
     return np.asarray(is_timed & (has_gaze | (~is_event & is_own)))
+
+
+def _people(columns: Columns, trials: dict[str | None, Ints | slice]) -> dict[str | None, str]:
+    """Name each recording's participant if there are several, so that no import joins them."""
+    if (names := columns.labels.get("participant")) is None:
+        return {}
+    people = {trial: names.values[names.index[rows][0]] for trial, rows in trials.items()}
+    return people if len(set(people.values())) > 1 else {}
 
 
 def _recording_names(columns: Columns) -> Labels | None:

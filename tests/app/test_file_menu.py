@@ -125,6 +125,20 @@ def test_a_file_gets_a_target_is_imported_with_it_and_exported(window, asked, un
     assert [p.name for p in out.glob("*.csv")] == ["sub-S9_visit-01_trial-001.csv"]
 
 
+def test_a_file_in_microvolts_is_asked_for_its_channels_and_scale(window, asked, until, tmp_path):
+    header = "%OpenBCI Raw EXG Data\n%Sample Rate = 250 Hz\n"
+    header += "Sample Index, EXG Channel 0, EXG Channel 1, Timestamp\n"
+    rows = "".join(f"{n % 256}, 0, {140 * (n // 250 % 2) + n % 3 / 10}, 0\n" for n in range(1500))
+    (path := tmp_path / "OpenBCI-RAW.txt").write_text(header + rows)
+    window.files.open_paths([path])
+    dialog = asked(SettingsDialog)
+    dialog.form.enter({"horizontal": 2, "right_uv_per_deg": 14})
+    dialog.confirm()
+    until(lambda: reviewed(window))
+    before_deg, after_deg = reviewed(window).gaze_deg[[730, 770], 0]
+    assert after_deg - before_deg == pytest.approx(10, abs=0.5)
+
+
 def test_long_work_shows_its_progress_and_can_be_cancelled(window, until):
     go_on, endings = threading.Event(), []
 

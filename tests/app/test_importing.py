@@ -146,6 +146,21 @@ def test_several_people_never_become_one_subject(study, files, tmp_path):
     assert "into itself" in import_sources(study.path, study)[0].error
 
 
+def test_one_participant_is_taken_from_an_export_of_several(command, tmp_path):
+    header = "Recording timestamp [ms],Participant name,Recording name,"
+    header += "Gaze point X [DACS px],Gaze point Y [DACS px]\n"
+    rows = [
+        f"{10 * n},{who},R1,{x + n},500\n" for who, x in (("P1", 9), ("P2", 960)) for n in range(9)
+    ]
+    (path := tmp_path / "export.csv").write_text(header + "".join(rows))
+    words = ["import", path, "--study", tmp_path / "s", "--subject", "S1", "--screen", "53x30"]
+    words += ["--resolution", "1920x1080", "--distance", "60"]
+    assert "2 subjects (P1, P2)" in command(*words)[2]
+    assert "it has no P3" in command(*words, "--person", "P3")[2]
+    assert command(*words, "--person", "P2")[0] == 0
+    assert [(r.subject, r.gaze_deg[0, 0]) for r in read_recordings(tmp_path / "s")] == [("S1", 0)]
+
+
 def test_an_import_hides_no_unfinished_run_and_outlives_its_file(study, files):
     run = study.start_run(study.start_visit("S1"), {}, {}, 3)
     expected = read_recordings(files[0])[0]
