@@ -45,7 +45,7 @@ def write_exported(path: Path, recording: Recording) -> None:
 
 def read(document: Document, reading: Reading) -> list[Recording] | None:
     """Read a recording table that has our marks, and its sidecar if that is still beside it."""
-    table = find_table(document, {"time_s", *_MARKS}.issubset, b"origin")
+    table = find_table(document, {"time_s", "origin"}.issubset, b"origin")
     if table is None:
         return None
     progress = document.progress
@@ -54,11 +54,12 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
         return None
     table = replace(table, document=Document(document.path, lambda f: progress(0.5 + f / 2)))
     names = [n for n in remarks.EXTRAS if n in table.names and n not in remarks.PUPILS.values()]
-    columns = table.read(["time_s", *names], _MARKS)
+    columns = table.read(["time_s", *names], [name for name in _MARKS if name in table.names])
     # Of tables that were joined into one, every trial bears the marks of any.
-    origins = [o for o in get_args(Origin) if columns.labels["origin"].among(o).any()]
-    origin: Origin = next((o for o in origins if o != "measured"), "measured")
-    is_cut = columns.labels["status"].among("interrupted").any()
+    words = " ".join(text for labels in columns.labels.values() for text in labels.values).lower()
+    origins = [o for o in get_args(Origin) if o != "measured" and o in words]
+    origin: Origin = origins[0] if origins else "measured"
+    is_cut = "interrupted" in words
     recordings = [
         replace(r, origin=origin, status="interrupted" if is_cut else r.status) for r in recordings
     ]
