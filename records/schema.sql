@@ -63,6 +63,9 @@ CREATE TABLE trials (
 CREATE INDEX trials_of_run ON trials (run);
 CREATE INDEX trials_of_calibration ON trials (calibration);
 
+-- At most one row: the norm that each trial is compared with.
+CREATE TABLE chosen_norm (path TEXT NOT NULL);
+
 CREATE TABLE layouts (
     id INTEGER PRIMARY KEY,
     dtype TEXT NOT NULL UNIQUE

@@ -13,11 +13,12 @@ from pursuitlab.records.recording import Recording
 from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
 from pursuitlab.records.study_erasure import StudyErasure
 from pursuitlab.records.study_imports import Intake
+from pursuitlab.records.study_norms import StudyNorms
 from pursuitlab.records.study_results import StudyResults
 from pursuitlab.records.study_sessions import StudySessions
 
 
-class Study(StudySessions, StudyResults, StudyErasure):
+class Study(StudySessions, StudyNorms, StudyResults, StudyErasure):
     """An open study. One instance at a time may write it, while any number read."""
 
     def stream(self, trial: int, name: str) -> Records:

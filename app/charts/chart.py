@@ -26,6 +26,9 @@ COLOURS = {
     "back-up": ("#882255", "#D6689C"),
     "anticipatory": ("#EE7733", "#EE7733"),
     "lost": ("#8794A1", "#8794A1"),
+    "control": ("#009E73", "#2FC49B"),
+    "case": ("#D55E00", "#F57F2E"),
+    "outlier": ("#CC79A7", "#E39BC4"),
     "negative": ("#2166AC", "#2166AC"),
     "positive": ("#B2182B", "#B2182B"),
     "gain_delay": ("#E69F00", "#E69F00"),
@@ -74,6 +77,23 @@ class HeatMap:
 
 
 @dataclass(frozen=True, eq=False)
+class Shading:
+    """A colour whose opacity, from 0 to 1, is given at the points ``[x, y]`` of an even grid."""
+
+    label: str
+    meaning: str
+    x: Floats
+    y: Floats
+    opacity: Floats
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The left, right, lower and upper edge of the cells around the points."""
+        half_x, half_y = (self.x[1] - self.x[0]) / 2, (self.y[1] - self.y[0]) / 2
+        return self.x[0] - half_x, self.x[-1] + half_x, self.y[0] - half_y, self.y[-1] + half_y
+
+
+@dataclass(frozen=True, eq=False)
 class Chart:
     """One pair of axes. With nothing to draw, it shows ``empty`` instead."""
 
@@ -90,6 +110,7 @@ class Chart:
     #: A thin strip that holds nothing but its bands, in full colour.
     is_strip: bool = False
     empty: str = "Nothing to show"
+    shading: Shading | None = None
 
     @property
     def band_opacity(self) -> float:
@@ -111,6 +132,8 @@ def legend(sheet: Sheet) -> list[Line | Band]:
     charts = [chart for row in sheet for chart in row]
     marks: list[Line | Band] = [line for chart in charts for line in chart.lines]
     marks += [band for chart in charts for band in chart.bands if len(band.spans)]
+    shadings = [chart.shading for chart in charts if chart.shading]
+    marks += [Band(shading.label, shading.meaning, np.empty((0, 2))) for shading in shadings]
     if any(chart.heat_map for chart in charts):
         marks += [Band(f"{sign.title()} weight", sign, np.empty((0, 2))) for sign in _SIGNS]
     return list({mark.label: mark for mark in marks if mark.label}.values())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure, SubFigure
 
 from pursuitlab.app.charts.chart import DIVERGING, Chart, Sheet, colour
@@ -102,6 +102,10 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             cmap=LinearSegmentedColormap.from_list("signed", DIVERGING),
             norm=CenteredNorm(),
         )
+    if shading := chart.shading:
+        pixels = np.empty((*shading.opacity.T.shape, 4))
+        pixels[..., :3], pixels[..., 3] = to_rgb(colour(shading.meaning)), shading.opacity.T
+        axes.imshow(pixels, origin="lower", extent=shading.box, aspect="auto")
     if chart.x_range:
         axes.set_xlim(chart.x_range)
     if chart.y_range:

@@ -12,6 +12,8 @@ from pursuitlab.records.version import VERSION
 
 def parse(words: Sequence[str]) -> Namespace:
     """Read a command line. One without a command opens the window."""
+    from pursuitlab.app.cli.norms_parser import add_norms  # It builds on this module.
+
     parser = ArgumentParser(
         prog="pursuitlab",
         usage="pursuitlab [STUDY]\n       pursuitlab COMMAND ...",
@@ -26,6 +28,7 @@ def parse(words: Sequence[str]) -> Namespace:
     _add_emulate(commands)
     _add_visit_commands(commands)
     _add_events(commands)
+    add_norms(commands)
     if words and (words[0] in commands.choices or words[0].startswith("-")):
         return parser.parse_args(words)
     # A mistyped command must not become a new study.

@@ -16,6 +16,7 @@ from pursuitlab.app.charts.chart import (
     Chart,
     HeatMap,
     Line,
+    Shading,
     Sheet,
     legend,
 )
@@ -92,6 +93,8 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
             self.addItem(_band_item(band, chart), ignoreBounds=True)
         if chart.heat_map:
             self.addItem(_heat_item(chart.heat_map))
+        if chart.shading:
+            self.addItem(_shading_item(chart.shading))
 
     def show_all(self) -> None:
         """Zoom out to the whole chart."""
@@ -217,6 +220,16 @@ def _band_item(band: Band, chart: Chart) -> QGraphicsPathItem:
     item.setPen(pg.mkPen(None))
     item.setZValue(-10)
     return item
+
+
+def _shading_item(shading: Shading) -> Any:
+    ink, pixels = ink_of(shading.meaning), np.empty((*shading.opacity.shape, 4), np.uint8)
+    pixels[..., :3], pixels[..., 3] = (ink.red(), ink.green(), ink.blue()), 255 * shading.opacity
+    image = pg.ImageItem(pixels, levels=(0, 255), axisOrder="col-major")
+    left, right, lower, upper = shading.box
+    image.setRect(left, lower, right - left, upper - lower)
+    image.setZValue(-20)
+    return image
 
 
 def _heat_item(heat_map: HeatMap) -> Any:

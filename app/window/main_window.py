@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.alarm import Alarm
 from pursuitlab.app.window.calibrate_page import CalibratePage
+from pursuitlab.app.window.compare_page import ComparePage
 from pursuitlab.app.window.file_menu import FileMenu
 from pursuitlab.app.window.record_page import RecordPage
 from pursuitlab.app.window.review_page import ReviewPage
@@ -49,6 +50,7 @@ class MainWindow(QMainWindow):
         self.calibrate = CalibratePage(workspace)
         self.record = RecordPage(workspace)
         self.review: ReviewPage = ReviewPage(workspace, self.files.ask_for_files)
+        self.compare = ComparePage(workspace)
         self.status, self.alarm = StatusBar(workspace), Alarm(workspace)
         self.pages: dict[str, QWidget] = {
             "Subject": self.subject,
@@ -56,6 +58,7 @@ class MainWindow(QMainWindow):
             "Calibrate": self.calibrate,
             "Record": self.record,
             "Review": self.review,
+            "Compare": self.compare,
         }
         self._stack = QStackedWidget()
         for page in self.pages.values():

@@ -1,0 +1,1 @@
+"""A person against healthy controls and against their own earlier visits (Papers III to V)."""
