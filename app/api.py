@@ -9,6 +9,7 @@ from pursuitlab.analysis import AnalysisSettings, TrialAnalysis, analyse
 from pursuitlab.app import readout
 from pursuitlab.app.charts.figure import save_sheets
 from pursuitlab.app.charts.traces import View, traces
+from pursuitlab.app.compare import api as norms
 from pursuitlab.app.exporting import Export, export_study, opened_for_export
 from pursuitlab.app.importing import import_sources, quietly
 from pursuitlab.app.results_table import Disclosure, own_cells, tabulate
@@ -31,6 +32,7 @@ __all__ = [
     "analyse",
     "export_study",
     "import_sources",
+    "norms",
     "read_recordings",
     "results_frame",
     "samples_frame",

@@ -21,6 +21,6 @@ class StudyNorms(StudyIndex):
         return self.path / rows[0][0] if rows else None
 
     def _stored(self, path: Path) -> str:
-        """A norm inside the study's folder moves with it."""
+        """Return a path such that a norm inside the study's folder moves with it."""
         path, folder = path.resolve(), self.path.resolve()
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

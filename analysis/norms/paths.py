@@ -86,7 +86,7 @@ def _shifted(errors_deg: Floats, shift: float, count: int) -> Floats:
 def signature_of(trial: Observation) -> Floats:
     """Return a few samples of a trial's gaze, by which it is recognised without a common path."""
     gaze_deg = np.full((1, 2), np.nan) if trial.track is None else trial.track.gaze_deg
-    return gaze_deg[np.linspace(0, len(gaze_deg) - 1, SIGNATURE_SAMPLES).astype(int)]
+    return gaze_deg.take(np.linspace(0, len(gaze_deg) - 1, SIGNATURE_SAMPLES).astype(int), axis=0)
 
 
 def copies_of(trace_deg: Floats, traces_deg: Floats) -> Ints:

@@ -38,4 +38,4 @@ def published_log_levels(density: Density, alpha: float) -> Floats:
     cell_sizes = (grid[..., 1] - grid[..., 0]).prod(axis=0)
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(cell_sizes), _BLOCK)]
     levels = [outlier_level(density.on_grid(grid[:, b], b), cell_sizes[b], alpha) for b in blocks]
-    return np.log(np.maximum(np.concatenate(levels), np.finfo(np.float32).tiny))
+    return np.asarray(np.log(np.maximum(np.concatenate(levels), np.finfo(np.float32).tiny)))

@@ -12,9 +12,10 @@ from pursuitlab.analysis.norms.groups import Roc, association, measure_roc
 from pursuitlab.analysis.norms.observation import Observation
 from pursuitlab.analysis.norms.profile import TooFewError
 from pursuitlab.app.charts.chart import Chart, Line
-from pursuitlab.app.charts.profile import padded, region_chart
+from pursuitlab.app.charts.profile import dots, padded, region_chart
 from pursuitlab.app.compare import wording
 from pursuitlab.app.readout import Measure
+from pursuitlab.records.arrays import Bools, Floats
 
 if TYPE_CHECKING:  # The mixtures import the models, which the window starts without.
     from pursuitlab.analysis.norms.mixtures import Partition
@@ -24,7 +25,7 @@ def parameter_region(
     comparison: Comparison, others: Sequence[Observation], names: tuple[str, str]
 ) -> Chart:
     """Return the controls' cloud and region, with this trial and the subject's others."""
-    forms = [wording.shown(name, comparison.observation.task) for name in names]
+    forms = [wording.shown(name) for name in names]
     labels, scales = [form.label for form in forms], np.array([form.scale for form in forms])
     trials = [comparison.observation, *others]
     points = np.array([[trial.measures.get(name, np.nan) for name in names] for trial in trials])
@@ -41,12 +42,10 @@ def parameter_region(
     chart = region_chart(title, labels, grid * scales[:, None], scores, controls, points)
     *background, _ = chart.lines
     own = [
-        Line("The subject's other trials", "gain_delay", *points[1:].T, "dots"),
-        Line("This trial", "gaze", *points[:1].T, "dots"),
+        dots("The subject's other trials", "gain_delay", points[1:]),
+        dots("This trial", "gaze", points[:1]),
     ]
-    return replace(
-        chart, lines=[*background, *(line for line in own if np.isfinite(line.x + line.y).any())]
-    )
+    return replace(chart, lines=[*background, *(line for line in own if len(line.x))])
 
 
 def posteriors(found: "Partition", subject: str | None) -> Chart:
@@ -68,7 +67,7 @@ def kernel_norms(found: "Partition", subject: str | None) -> Chart:
     return Chart("Kernel norms", "First kernel", "Second kernel (× 1000)", lines)
 
 
-def _by_group(x: np.ndarray, y: np.ndarray, is_case: np.ndarray, is_own: np.ndarray) -> list[Line]:
+def _by_group(x: Floats, y: Floats, is_case: Bools, is_own: Bools) -> list[Line]:
     kinds = [
         ("Controls", "control", ~is_case),
         ("Others", "case", is_case),
@@ -90,10 +89,7 @@ def roc_curve(curve: Roc, what: str) -> Chart:
 
 def measure_charts(trials: Sequence[Observation], measure: str, control_group: str) -> list[Chart]:
     """Return how a measure separates the groups, and how it goes with the clinical score."""
-    form, score_label = (
-        wording.shown(measure, trials[0].task if trials else None),
-        "MDS-UPDRS III score",
-    )
+    form, score_label = wording.shown(measure), "MDS-UPDRS III score"
     try:
         separation = roc_curve(measure_roc(trials, measure, control_group), "Higher in the others")
     except TooFewError as error:
@@ -111,7 +107,10 @@ def trend_chart(trend: Trend, form: Measure) -> Chart:
     visits, x_label = trend.visits, "Visit"
     if not visits:
         return Chart(form.label, x_label, "", empty="The subject has no such measure")
-    x, means = np.arange(1.0, len(visits) + 1), np.array([v.mean for v in visits]) * form.scale
+    x, means = (
+        np.arange(1, len(visits) + 1, dtype=float),
+        np.array([v.mean for v in visits]) * form.scale,
+    )
     lines = [Line("Mean", "gaze", x, means)]
     limits = np.array([visit.detectable for visit in visits], float) * form.scale
     if np.isfinite(limits).any():
@@ -132,7 +131,7 @@ def trend_chart(trend: Trend, form: Measure) -> Chart:
         ]
         meaning = {"on": "control", "off": "case"}.get((state or "").split(",")[0], "gaze")
         label = f"Medication: {state}" if state else "Trials"
-        lines.append(Line(label, meaning, *np.array(pairs, float).T, "dots"))
+        lines.append(dots(label, meaning, np.array(pairs, float)))
     y_range = padded(np.concatenate([line.y for line in lines]))
     x_range = (0.5, len(visits) + 0.5)
     return Chart(

@@ -51,8 +51,8 @@ def heat_map(gaze: OnPath, instant: int) -> Chart:
     grid = (time_s, steps[0], values) if is_flat else (steps[0], steps[1], values.max(axis=0))
     lines = [
         Line("This trial", "gaze", *points.T),
-        _dots("Outlying", "outlier", points[gaze.deviation.outlying[span]]),
-        _dots("", "gaze", points[[instant - span.start]]),
+        dots("Outlying", "outlier", points[gaze.deviation.outlying[span]]),
+        dots("", "gaze", points[[instant - span.start]]),
     ]
     x_label, y_label = ["Time (s)", *names][-2:]
     shading = Shading(*_DENSITY, *grid)
@@ -73,7 +73,7 @@ def one_instant(gaze: OnPath, instant: int) -> Chart:
     lines = [
         Line("", "control", grid[0], heights),
         Line("Edge of the outlier region", "target", grid[0, [0, -1]], level, "dashed"),
-        _dots("", "gaze", np.column_stack([own_deg, [0.0]])),
+        dots("", "gaze", np.column_stack([own_deg, [0.0]])),
     ]
     return Chart(title, names[0], "Density (per degree)", lines)
 
@@ -84,12 +84,12 @@ def region_chart(
     """Return points over a log density whose zero is the edge of the outlier region."""
     from contourpy import contour_generator
 
-    outlines = contour_generator(*grid, scores.T, line_type="Separate").lines(0.0)
-    edge = np.vstack([np.empty((0, 2)), *(np.vstack([o, [np.nan] * 2]) for o in outlines)])
+    outlines = contour_generator(grid[0], grid[1], scores.T, line_type="ChunkCombinedNan").lines(0)
+    edge = np.empty((0, 2)) if outlines[0][0] is None else np.asarray(outlines[0][0], float)
     lines = [
-        Line("Edge of the outlier region", "target", *edge.T, "dashed"),
-        _dots("Controls", "guide", controls),
-        _dots("This trial", "gaze", own),
+        Line("Edge of the outlier region", "target", edge[:, 0], edge[:, 1], "dashed"),
+        dots("Controls", "guide", controls),
+        dots("This trial", "gaze", own),
     ]
     shading = Shading(*_DENSITY, grid[0], grid[1], DARKEST * np.exp(scores - scores.max()))
     x_range, y_range = (padded(values) for values in np.vstack([edge, controls, own]).T)
@@ -133,7 +133,8 @@ def padded(values: Floats) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _dots(label: str, meaning: str, points: Floats) -> Line:
+def dots(label: str, meaning: str, points: Floats) -> Line:
+    """Return the finite ones of ``(n, 2)`` points."""
     x, y = points[np.isfinite(points).all(axis=1)].T
     return Line(label, meaning, x, y, "dots")
 

@@ -61,7 +61,7 @@ def change(arguments: Namespace) -> int:
         for name in _measures(showings, arguments.measure):
             facts, text = _trend(showings, name, person) if person else _noise(showings, name)
             found.append(_about(showings) | {"measure": name} | facts)
-            lines.append(f"{wording.shown(name, showings.task).label}: {text}")
+            lines.append(f"{wording.shown(name).label}: {text}")
         if not arguments.json:
             print("\n".join(lines), end="\n\n")
     if arguments.json:
@@ -76,14 +76,14 @@ def _noise(showings: Showings, name: str) -> tuple[dict[str, Any], str]:
         empty = dict.fromkeys(("reliability", "smallest_detectable_change"))
         return empty | {"withheld": str(error)}, str(error)
     facts = {"reliability": asdict(noise), "smallest_detectable_change": noise.detectable()}
-    text = wording.reliability_text(noise, wording.shown(name, showings.task))
+    text = wording.reliability_text(noise, wording.shown(name))
     return facts | {"withheld": None}, text
 
 
 def _trend(showings: Showings, name: str, person: str) -> tuple[dict[str, Any], str]:
     found = trend(showings.observations, person, name)
-    rows = table([wording.TREND_HEADINGS, *wording.trend_rows(found, showings.task)], 2)
-    return summaries.trend_summary(found), f"{wording.trend_text(found, showings.task)}\n{rows}\n"
+    rows = table([wording.TREND_HEADINGS, *wording.trend_rows(found)], 2)
+    return summaries.trend_summary(found), f"{wording.trend_text(found)}\n{rows}\n"
 
 
 def _stimuli(
@@ -120,7 +120,7 @@ def _print_groups(showings: Showings, found: dict[str, Any]) -> None:
         if link:
             rho = "{:.2f} ({:.2f} to {:.2f})".format(link["rho"], *link["interval"])
             cells = [rho, wording.p_text(link["p_value"]), str(link["people"])]
-        label = wording.shown(each["measure"], showings.task).label
+        label = wording.shown(each["measure"]).label
         rows.append([label, number(each["roc_area"], 2), *cells])
     reasons = dict.fromkeys(why for each in found["measures"] for why in each["withheld"].values())
     print(_heading(showings), table(rows), *reasons, sep="\n")

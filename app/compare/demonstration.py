@@ -10,9 +10,9 @@ import numpy as np
 from pursuitlab.analysis.norms.building import build_norm
 from pursuitlab.analysis.norms.norm_file import save_norm
 from pursuitlab.analysis.norms.settings import NormSettings
-from pursuitlab.app.compare.people import Person, preset_target, simulated_people
 from pursuitlab.app.compare.norms import log_members
 from pursuitlab.app.compare.observing import StudyObserver
+from pursuitlab.app.compare.people import Person, preset_target, simulated_people
 from pursuitlab.app.compare.selection import OnStage, Selection
 from pursuitlab.app.importing import quietly
 from pursuitlab.records.drafts import draft_folder
@@ -52,10 +52,8 @@ def create_demonstration(
         visits = list(_visits(controls, patients, seed))
         with study.intake(Path("demonstration"), {}) as intake:
             intake.take(_arrivals(visits, progress))
-        for stored, visit in zip(sorted(study.visits(), key=lambda v: v.id), visits, strict=True):
-            study.save_notes(stored.id, visit.notes)
-        settings, entries = NormSettings(), Selection(group=CONTROLS).entries(study)
-        built = build_norm(StudyObserver(study).observe(entries, settings.analysis, progress))
+        settings, entries = NormSettings().analysis, Selection(group=CONTROLS).entries(study)
+        built = build_norm(StudyObserver(study).observe(entries, settings, progress))
         save_norm(built.norm, draft / NORM_NAME)
         log_members(study, Path(folder) / NORM_NAME, built.used)
         study.choose_norm(draft / NORM_NAME)
@@ -96,4 +94,6 @@ def _arrivals(visits: list[_Visit], progress: OnStage) -> Iterator[Arrival]:
             )
             conditions = {"stimulus": stimulus.description, "tracker": "simulated"}
             marks = fingerprint(recording)
-            yield Arrival(recording, entry, marks, visit.subject, visit.day, False, conditions)
+            yield Arrival(
+                recording, entry, marks, visit.subject, visit.day, False, conditions, visit.notes
+            )

@@ -29,15 +29,15 @@ _MOST_LOSS = 2 / 3
 _SHUFFLED = ("step_ramp", "prosaccade", "antisaccade", "gaze_holding")
 #: Numeric columns of the table of trials that describe the fit or the equipment, or repeat another.
 _NO_MEASURE = re.compile(
-    r"jointly|saccades_count|.*(_low|_high|_order|_alpha|_samples|_y0|offset_deg)"
+    r"jointly|task_.*|saccades_count|.*(_low|_high|_order|_alpha|_samples|_y0|offset_deg)"
     r"|.*(held_out_rmse|initial_position|description_length|noise_bcea).*|._gain_delay_(gain|delay_s)"
 )
 
 
 def measures_of(summary: Summary) -> dict[str, float]:
     """Return the columns of the table of trials that describe the person's eyes."""
-    parts = {key: summary[key] for key in ("axes", "saccades", "jointly", "settings")}
-    [row] = tabulate([({}, parts | {"task": {"measures": summary["task"]["measures"]}})])[0].rows
+    parts = {key: summary[key] for key in ("axes", "saccades", "task", "jointly", "settings")}
+    [row] = tabulate([({}, parts)])[0].rows
     return {
         name: float(cell)
         for name, cell in row.items()

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from pursuitlab.analysis.norms.change import Reliability, Trend
 from pursuitlab.analysis.norms.comparison import Comparison
@@ -13,10 +14,14 @@ from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.app.readout import AXIS_NAMES, MEASURES, ORIGIN_MARKS, WITHHELD, Measure, number
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.task import Task
 
 MEASURE_HEADINGS = ("Measure", "Value", "Reference interval", "Controls", "")
 TREND_HEADINGS = ("Visit", "Medication", "Trials", "Mean", "Change", "Noise", "")
+_CLINICAL = {
+    f"{task}_{key}": Measure(measure.heading, measure.scale, measure.decimals)
+    for task, entry in TASKS.items()
+    for key, measure in entry.measures.items()
+}
 _OTHERS = {
     "saccades_rate_hz": Measure("Saccades per second", 1, 1),
     "saccades_median_amplitude_deg": Measure("Median saccade (°)", 1, 1),
@@ -24,12 +29,11 @@ _OTHERS = {
 }
 
 
-def shown(name: str, task: Task | None = None) -> Measure:
+def shown(name: str) -> Measure:
     """Return how a column of the table of trials is labelled and rounded."""
+    if name in _CLINICAL:
+        return _CLINICAL[name]
     axis, _, key = name.partition("_")
-    if axis == "task" and task in TASKS:
-        if clinical := TASKS[task].measures.get(key.removeprefix("measures_")):
-            return Measure(clinical.heading, clinical.scale, clinical.decimals)
     if axis not in AXIS_NAMES:
         return _OTHERS.get(name, Measure(name, 1, 3))
     if plain := (MEASURES | _OTHERS).get(key):
@@ -42,7 +46,7 @@ def shown(name: str, task: Task | None = None) -> Measure:
 def measure_names(trials: Iterable[Observation]) -> list[str]:
     """List the measures that any of the trials has, a clinical task's own first."""
     names = dict.fromkeys(name for trial in trials for name in trial.measures)
-    return sorted(names, key=lambda name: (not name.startswith("task_"), name[1] != "_"))
+    return sorted(names, key=lambda name: (name not in _CLINICAL, name[1] != "_"))
 
 
 def require_measures(wanted: Sequence[str], trials: Sequence[Observation]) -> None:
@@ -95,7 +99,7 @@ def verdict(comparison: Comparison) -> str:
 
 def badge(comparison: Comparison) -> tuple[str, str]:
     """Return the verdict, and the role of the label that shows it in the window."""
-    return verdict(comparison), {True: "doubtful", False: "good", None: "mark"}[comparison.flagged]
+    return verdict(comparison), "doubtful" if comparison.flagged else "mark"
 
 
 def sentence(comparison: Comparison) -> str:
@@ -116,9 +120,11 @@ def measure_rows(comparison: Comparison) -> list[list[str]]:
     """Return a row under ``MEASURE_HEADINGS`` for each measure."""
     rows, results = [], comparison.measures()
     for name in (name for name in measure_names([comparison.observation]) if name in results):
-        result, form = results[name], shown(name, comparison.observation.task)
+        result, form = results[name], shown(name)
         cells = ["too few", "", ""]
         if interval := result.interval:
+            if _text(result.value, form) in (_text(interval.low, form), _text(interval.high, form)):
+                form = replace(form, decimals=form.decimals + 1)  # Else 1.03 lies below 1.03.
             limits = f"{_text(interval.low, form)} to {_text(interval.high, form)}"
             cells = [limits, str(interval.count), str(result.position).replace("within", "")]
         rows.append([form.label, _text(result.value, form), *cells])
@@ -143,22 +149,21 @@ def measure_notes(comparison: Comparison) -> list[str]:
 
 def pair_lines(comparison: Comparison) -> list[str]:
     """Name each pair of parameters that lies in the controls' outlier region."""
-    task = comparison.observation.task
     return [
-        f"Outside the controls' region: {' with '.join(shown(m, task).label for m in names)}."
+        f"Outside the controls' region: {' with '.join(shown(m).label for m in names)}."
         for names in (pair["measures"] for pair in comparison.parameters() if pair["outlier"])
     ]
 
 
-def trend_text(trend: Trend, task: Task | None) -> str:
+def trend_text(trend: Trend) -> str:
     """Say what a trend's changes are judged against, or why they are not judged."""
-    noise = trend.reliability and reliability_text(trend.reliability, shown(trend.measure, task))
+    noise = reliability_text(trend.reliability, shown(trend.measure)) if trend.reliability else ""
     return " ".join(filter(None, [noise, trend.withheld]))
 
 
-def trend_rows(trend: Trend, task: Task | None) -> list[list[str]]:
+def trend_rows(trend: Trend) -> list[list[str]]:
     """Return a row under ``TREND_HEADINGS`` for each visit."""
-    form, words = shown(trend.measure, task), {True: "beyond noise", False: "within noise"}
+    form, words = shown(trend.measure), {True: "beyond noise", False: "within noise"}
     return [
         [
             f"{place}  {visit.date or ''}",

@@ -111,7 +111,9 @@ class ProfileTab(Tab):
         super().__init__(workspace)
         self.charts, self.timeline = ChartView(), ChartView()
         self.timeline.setFixedHeight(165)
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=3, pageStep=60)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(3)
+        self.slider.setPageStep(60)
         self.slider.setAccessibleName("Time")
         self.slider.valueChanged.connect(self._slide)
         time = row(label("Time"), self.slider, grow=self.slider)
@@ -246,7 +248,7 @@ class ScoreTab(Tab):
     def _work(self, chosen: Chosen) -> Callable[[OnStage], Any]:
         names, group = (self.measure.currentData(),), self._control_group()
         return lambda tell: groups.measure_charts(
-            chosen.alike(tell), *_required(names), group or ""
+            chosen.alike(tell), _required(names)[0], group or ""
         )
 
     def _draw(self, outcome: Any) -> None:
@@ -269,13 +271,12 @@ class VisitsTab(Tab):
 
     def _work(self, chosen: Chosen) -> Callable[[OnStage], Any]:
         names, trial = (self.measure.currentData(),), chosen.trial
-        return lambda tell: (trend(chosen.alike(tell), trial.person, *_required(names)), trial)
+        return lambda tell: trend(chosen.alike(tell), trial.person, _required(names)[0])
 
-    def _draw(self, outcome: tuple[Trend, Observation]) -> None:
-        found, task = outcome[0], outcome[1].task
-        self.charts.draw([[groups.trend_chart(found, wording.shown(found.measure, task))]])
-        _fill(self.table, wording.trend_rows(found, task), ("beyond noise",))
-        self.noise.setText(wording.trend_text(found, task))
+    def _draw(self, found: Trend) -> None:
+        self.charts.draw([[groups.trend_chart(found, wording.shown(found.measure))]])
+        _fill(self.table, wording.trend_rows(found), ("beyond noise",))
+        self.noise.setText(wording.trend_text(found))
 
 
 def _required(names: Any) -> Any:
@@ -294,12 +295,13 @@ def _offer_measures(picker: QComboBox, trial: Observation, default: int = 0) -> 
     before, names = picker.currentData(), wording.measure_names([trial])
     picker.clear()
     for name in names:
-        picker.addItem(wording.shown(name, trial.task).label, name)
+        picker.addItem(wording.shown(name).label, name)
     picker.setCurrentIndex(names.index(before) if before in names else default)
 
 
 def _table(headings: Sequence[str]) -> QTreeWidget:
-    table = QTreeWidget(rootIsDecorated=False)
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
     table.setHeaderLabels(list(headings))
     return table
 

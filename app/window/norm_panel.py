@@ -91,7 +91,12 @@ class NormPanel(QWidget):
     def use(self, path: Path) -> None:
         """Choose a norm's file, if it can be read."""
         study = self._workspace.require_study()
-        self._start(lambda _: (load_norm(path), study.choose_norm(path)))
+
+        def choose(_progress: OnStage) -> None:
+            load_norm(path)
+            study.choose_norm(path)
+
+        self._start(choose)
 
     def save_copy(self, path: Path) -> None:
         """Export the chosen norm."""
