@@ -19,6 +19,7 @@ LEAST_AGREEMENT = 0.93
 #: Gaze that keeps closer than this to another trial's is the same recording.
 SAME_RECORDING_DEG = 0.004
 SIGNATURE_SAMPLES = 64
+_MOST_STEPS = 12
 
 
 def path_of(track: Track) -> Floats:
@@ -56,16 +57,19 @@ def _guesses(path_deg: Floats, own_deg: Floats) -> Iterator[float]:
 def _refined(path_deg: Floats, own_deg: Floats, shift: float) -> float | None:
     """Return the shift to a fraction of a sample, by Gauss-Newton steps, if the paths agree."""
     slopes, steps = np.gradient(path_deg, axis=0), np.arange(len(own_deg))
-    for is_last in (False, False, False, True):
+    is_still = path_deg.std(axis=0).max() < STILL_DEG
+    for _ in range(_MOST_STEPS):
         places = np.arange(len(path_deg)) + shift
         inside = (places >= 0) & (places <= steps[-1])
         if inside.sum() + 1 < LEAST_OVERLAP * max(len(path_deg), len(own_deg)):
             return None
         seen_deg = np.column_stack([np.interp(places[inside], steps, a) for a in own_deg.T])
         errors_deg = path_deg[inside] - seen_deg
-        if not is_last and path_deg.std(axis=0).max() > STILL_DEG:
-            change = (errors_deg * slopes[inside]).sum() / (np.square(slopes[inside]).sum() + 1e-9)
-            shift += float(np.clip(change, -1, 1))
+        change = (errors_deg * slopes[inside]).sum() / (np.square(slopes[inside]).sum() + 1e-9)
+        if is_still or abs(change) < 0.002:
+            break
+        # Central differences understate the slope of a jump, so whole steps would overshoot.
+        shift += float(np.clip(0.7 * change, -2, 2))
     tolerance_deg = TOLERANCE_DEG + TOLERANCE_SHARE * np.hypot(*path_deg.std(axis=0))
     return shift if np.mean(np.hypot(*errors_deg.T) < tolerance_deg) >= LEAST_AGREEMENT else None
 

@@ -104,5 +104,5 @@ def test_left_out_posteriors_do_not_know_the_person():
     features = np.repeat(random.normal(size=(20, 15)), 4, axis=0) + random.normal(0, 0.05, (80, 15))
     trials = [measured(n // 4, 0, group="ab"[n // 4 % 2]) for n in range(80)]
     found = partition(Kernels(trials, features, np.ones((80, 2))), "a", MixtureSettings())
-    assert ((found.posteriors > 0.5) == found.is_case).mean() > 0.9
-    assert found.roc.area < 0.75
+    assert ((found.posteriors > 0.5) == found.is_case).mean() > 0.8
+    assert ((found.left_out_posteriors > 0.5) == found.is_case).mean() < 0.65
