@@ -102,7 +102,13 @@ def test_a_nonlinearity_separates_by_the_second_kernel():
 def test_left_out_posteriors_do_not_know_the_person():
     random = np.random.default_rng(5)
     features = np.repeat(random.normal(size=(20, 15)), 4, axis=0) + random.normal(0, 0.05, (80, 15))
-    trials = [measured(n // 4, 0, group="ab"[n // 4 % 2]) for n in range(80)]
-    found = partition(Kernels(trials, features, np.ones((80, 2))), "a", MixtureSettings())
-    assert ((found.posteriors > 0.5) == found.is_case).mean() > 0.8
-    assert ((found.left_out_posteriors > 0.5) == found.is_case).mean() < 0.65
+
+    def with_first_person_in(group):
+        trials = [
+            measured(n // 4, 0, group="ab"[n // 4 % 2] if n > 3 else group) for n in range(80)
+        ]
+        return partition(Kernels(trials, features, np.ones((80, 2))), "a", MixtureSettings())
+
+    control, case = with_first_person_in("a"), with_first_person_in("b")
+    assert (control.left_out_posteriors[:4] == case.left_out_posteriors[:4]).all()
+    assert (control.posteriors[:4] < case.posteriors[:4]).all()
