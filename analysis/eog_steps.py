@@ -108,7 +108,8 @@ def fit_steps(pieces: Pieces, changes: Floats, steps_deg: Floats, drift: Floats)
     fixation, so each kind is weighted by its own scatter.
     """
     design, axes = np.hstack([steps_deg, drift]), steps_deg.shape[1]
-    weights, kept = np.ones(len(changes)), np.ones(len(changes))
+    weights: Floats = np.ones(len(changes))
+    kept = weights
     for round_ in range(2 * ROUNDS):
         solver = np.linalg.pinv(design * weights[:, None], rcond=1e-8) * weights
         fitted = solver @ changes
@@ -133,4 +134,4 @@ def _scatter(residuals: Floats, stepped: Bools, least: float, fitted_terms: int)
             inflation = count / max(count - fitted_terms, 1)
             scatter[kind] = max(least, inflation * SD_PER_MAD * np.median(np.abs(residuals[kind])))
     # A step is never surer than the fixations on either side of it.
-    return np.maximum(scatter, scatter[~stepped].max(initial=0.0))
+    return np.asarray(np.maximum(scatter, scatter[~stepped].max(initial=0.0)))

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("pursuitlab")
@@ -73,7 +74,7 @@ def run_events(until):
     timer.start()
     loop.exec()
     timer.stop()
-    return max(later - earlier for earlier, later in zip(times_s, times_s[1:], strict=False))
+    return max(later - earlier for earlier, later in pairwise(times_s))
 
 
 def late_share(study, trials):

@@ -95,8 +95,12 @@ class Recording:
             return float("nan")
         intervals_s = np.diff(self.time_s)
         # Rounded to 1 ms, the intervals of a 600 Hz tracker are 1 or 2 ms: neither is a gap.
-        limit_s = 1.5 * max(np.median(intervals_s), np.percentile(intervals_s, 75))
-        return float(1 / intervals_s[intervals_s <= limit_s].mean())
+        usual_s = np.percentile(intervals_s, 75)
+        # Nor is a late stamp, which an early neighbour makes up for.
+        around_s = np.pad(intervals_s, 1, constant_values=usual_s)
+        made_up_s = np.maximum(usual_s - np.minimum(around_s[:-2], around_s[2:]), 0)
+        is_gap = intervals_s - made_up_s * (made_up_s < 0.9 * usual_s) > 1.5 * usual_s
+        return float(1 / intervals_s[~is_gap].mean())
 
     @property
     def name(self) -> str:

@@ -276,3 +276,22 @@ def test_a_tobii_calibrates_itself_and_gets_its_best_attempt_back(bench):
     assert (tobii.record, tobii.calibrating) == (good.device_record, False)
     session.stop()
     bench.run_for(0.1)
+
+
+def test_an_emulated_eog_is_scaled_from_its_saccades_and_rechecked(bench, study):
+    emulator = {"pursuit_gain": 0.7, "noise_uv": 1}
+    setup = Setup(
+        tracker="eog",
+        tracker_settings={"emulate": True, "emulator": emulator},
+        calibration=CalibrationSettings(points=5),
+    )
+    session = bench.begin(short_protocol(2, 10), setup)
+    with pytest.raises(PursuitLabError, match="without a scale"):
+        session.accept(None, "in a hurry")
+    assert bench.calibrate().faults == []
+    session.accept(0)
+    for _ in range(2):
+        gain = measure(record_trial(bench)).summary()["axes"]["x"]["pursuit_gain"]
+        assert gain == pytest.approx(0.7, abs=0.05)
+    assert study.conditions(2)["drift_check"]["sensitivity"] == pytest.approx(1, abs=0.05)
+    assert np.isfinite(study.stream(2, "gaze")["eog_uv"]).all()
