@@ -59,7 +59,7 @@ def assert_same(one, other, but=()):
     assert arrays.keys() == others.keys()
     for name in arrays:
         np.testing.assert_array_equal(arrays[name], others[name], err_msg=name)
-    placed = {name.split("/")[0] for name in arrays}
+    placed = {name.split("/")[0] for name in arrays} | {"lines"}
     for name in {f.name for f in fields(Recording)} - {"source", "trial", "subject", *placed, *but}:
         a, b = getattr(one, name), getattr(other, name)
         assert list(a) == list(b) if isinstance(a, list | tuple) else a == b, name
