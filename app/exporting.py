@@ -1,18 +1,17 @@
 """Exports a study as a table of results, as recording tables or as BIDS."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from pursuitlab.app.batch import run_jobs
 from pursuitlab.app.export_bids import BidsExport
 from pursuitlab.app.importing import OnStage, quietly
-from pursuitlab.app.jobs import stored_job
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.results_table import Disclosure, tabulate, trial_cells
+from pursuitlab.app.updating import Update
 from pursuitlab.records.database import StorageError
 from pursuitlab.records.drafts import draft_files, draft_folder
 from pursuitlab.records.entries import TrialEntry
@@ -20,7 +19,6 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats.bids_names import subject_labels
 from pursuitlab.records.formats.exported import write_exported
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.result import Result
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.spreadsheets import Cell, Table, write_csv, write_parquet, write_xlsx
 from pursuitlab.records.study import Study
@@ -55,8 +53,7 @@ class Export:
         self._in_workers = in_workers
         self._entries = study.trials()
         self._subjects = {subject.code: subject for subject in study.subjects()}
-        self._unstored: dict[int, Result] = {}
-        self._failures: dict[int, str] = {}
+        self._update = Update(study)
         self._problems: list[str] = []
         if not self._entries:
             raise PursuitLabError(f"{study.path}: this study has no trials to export")
@@ -67,7 +64,7 @@ class Export:
             raise PursuitLabError(f"there is no format {kind!r} (there are: {', '.join(FORMATS)})")
         count = FORMATS[kind](self, out, overwrite)
         self._study.log_copy("export", out, {entry.subject or "" for entry in self._entries})
-        return Exported(out, count, self._problems, bool(self._failures))
+        return Exported(out, count, self._problems, bool(self._update.failures))
 
     def tables(self) -> tuple[Table, Table]:
         """Return the table of results and its dictionary."""
@@ -77,12 +74,11 @@ class Export:
         for entry in self._entries:
             subject = self._subjects[entry.subject or ""]
             cells = trial_cells(entry, subject, notes[entry.visit or 0], self._shown)
-            if cause := self._failures.get(entry.id):
+            if cause := self._update.failures.get(entry.id):
                 # The cause may name folders, and so the user.
                 rows.append((cells | {"problem": cause if self._shown.notes else "failed"}, None))
             else:
-                fresh = self._unstored.get(entry.id)
-                rows.append((cells, fresh.summary if fresh else self._study.summary(entry.id)))
+                rows.append((cells, self._update.summary(entry.id)))
         return tabulate(rows)
 
     def _table(self, out: Path, overwrite: bool) -> int:
@@ -113,35 +109,14 @@ class Export:
             bids = BidsExport(folder, self._subjects, self._shown)
             for entry, recording, shift_s in self._recordings():
                 conditions = self._study.conditions(entry.id)
-                bids.add(entry, recording, conditions, self._result(entry.id), shift_s)
+                bids.add(entry, recording, conditions, self._update.result(entry.id), shift_s)
             bids.finish(*tables)
         return len(bids.trials)
 
-    def _result(self, trial: int) -> Result | None:
-        if trial in self._failures:
-            return None
-        return self._unstored.get(trial) or self._study.result(trial)
-
     def _compute(self) -> None:
-        study = self._study
-        jobs = [
-            stored_job(study, e.id) for e in self._entries if not study.has_current_result(e.id)
-        ]
-        stage = f"Analysing {len(jobs)} trial{'s' * (len(jobs) != 1)}"
-        if not jobs:
-            return
-        self._progress(stage, 0.0)
-        with closing(run_jobs(jobs, in_workers=self._in_workers)) as outcomes:
-            for count, done in enumerate(outcomes, 1):
-                trial = done.job.trial
-                if done.result is None:
-                    self._failures[trial] = str(done.error)
-                    self._problems.append(f"trial {trial} has no result: {done.error}")
-                elif study.is_writable:
-                    study.save_result(trial, done.result, done.companions, done.corrections)
-                else:
-                    self._unstored[trial] = done.result
-                self._progress(stage, count / len(jobs))
+        trials, failures = [entry.id for entry in self._entries], self._update.failures
+        self._update.run(trials, self._progress, in_workers=self._in_workers)
+        self._problems += [f"trial {trial} has no result: {why}" for trial, why in failures.items()]
 
     def _recordings(self) -> Iterator[tuple[TrialEntry, Recording, float]]:
         """Yield each trial as it may be shown, with what was taken off its times."""

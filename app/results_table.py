@@ -23,7 +23,7 @@ _TASK_FACTS = ("name", "condition", "recognised", "trials", "valid_trials")
 class Disclosure:
     """What an export may reveal besides the measurements."""
 
-    #: The visits' notes, reasons, file names and paths, and the recording software's messages.
+    #: Free text: notes, reasons, file names and paths, and the recording software's messages.
     notes: bool = False
     dates: bool = False
 
@@ -49,13 +49,14 @@ def trial_cells(
         "stimulus": entry.label if is_designed or shown.notes else None,
         "stimulus_id": entry.stimulus_identity or None,
         "exposure": entry.exposure,
+        **notes.model_dump(exclude={"text"}),
     }
     if shown.dates:
         cells["recorded_at"] = None if entry.is_from_file else entry.started_at
     if shown.notes:
         cells["exclusion_reason"], cells["interruption"] = entry.excluded, entry.interruption
         cells["source"] = entry.imported_from
-        cells |= {"visit_notes" if key == "text" else key: value for key, value in notes}
+        cells["visit_notes"] = notes.text
     return cells
 
 

@@ -76,7 +76,9 @@ CREATE TABLE batches (
     trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
     stream TEXT NOT NULL,
     layout INTEGER NOT NULL REFERENCES layouts,
-    content BLOB NOT NULL
+    content BLOB NOT NULL,
+    -- The CRC-32 of the content.
+    checksum INTEGER NOT NULL
 );
 CREATE INDEX batches_of_trial ON batches (trial, stream);
 

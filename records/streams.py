@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,12 +20,12 @@ _BATCH_ROWS = 100_000
 
 def append_batch(connection: sqlite3.Connection, trial: int, stream: str, rows: Records) -> None:
     """Add rows to one of a trial's streams."""
-    layout = json.dumps(rows.dtype.descr)
+    layout, content = json.dumps(rows.dtype.descr), rows.tobytes()
     connection.execute("INSERT OR IGNORE INTO layouts (dtype) VALUES (?)", [layout])
     connection.execute(
-        """INSERT INTO batches (trial, stream, layout, content)
-           SELECT ?, ?, id, ? FROM layouts WHERE dtype = ?""",
-        [trial, stream, rows.tobytes(), layout],
+        """INSERT INTO batches (trial, stream, layout, content, checksum)
+           SELECT ?, ?, id, ?, ? FROM layouts WHERE dtype = ?""",
+        [trial, stream, content, zlib.crc32(content), layout],
     )
 
 

@@ -11,6 +11,7 @@ from pursuitlab.records.fingerprints import fingerprint
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
+from pursuitlab.records.study_checks import StudyChecks
 from pursuitlab.records.study_erasure import StudyErasure
 from pursuitlab.records.study_imports import Intake
 from pursuitlab.records.study_norms import StudyNorms
@@ -18,7 +19,7 @@ from pursuitlab.records.study_results import StudyResults
 from pursuitlab.records.study_sessions import StudySessions
 
 
-class Study(StudySessions, StudyNorms, StudyResults, StudyErasure):
+class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
     """An open study. One instance at a time may write it, while any number read."""
 
     def stream(self, trial: int, name: str) -> Records:

@@ -1,13 +1,15 @@
 """A study's visits: their notes, and whose they are."""
 
+import json
 import sqlite3
 from datetime import datetime
 
+from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study_index import TRIALS, StudyIndex
-from pursuitlab.records.visit import Visit, VisitNotes
+from pursuitlab.records.visit import StoredCalibration, Visit, VisitNotes
 
 _VISITS = """
     SELECT visits.id, code, visits.started_at, notes, count(trials.id),
@@ -41,6 +43,17 @@ class StudyVisits(StudyIndex):
         for found in self._visits("visits.id = ?", visit) if abs(visit) < _MAX_ID else []:
             return found
         raise PursuitLabError(f"{self.path}: there is no visit {visit}")
+
+    def calibration(self, trial: int) -> StoredCalibration | None:
+        """Return the calibration that a trial was recorded with, if it had one."""
+        for model, validation, override in self._select(
+            """SELECT model, validation, override FROM calibrations
+               JOIN trials ON calibration = calibrations.id WHERE trials.id = ?""",
+            [trial],
+        ):
+            parts = Calibration.model_validate_json(model), json.loads(validation)
+            return StoredCalibration(*parts, override)
+        return None
 
     def save_notes(self, visit: int, notes: VisitNotes) -> None:
         """Replace a visit's notes."""

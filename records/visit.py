@@ -1,12 +1,14 @@
 """A visit: one subject in one state, with the notes that its results must be read beside."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.settings import Settings
 
 _DURATION = re.compile(r"(\d*[.,]?\d+) *(h|hours?|min|minutes?|)")
@@ -64,6 +66,15 @@ class Visit:
     trials: int
     #: When its last trial began, unless all were imported.
     last_recorded_at: datetime | None
+
+
+@dataclass(frozen=True)
+class StoredCalibration:
+    """A calibration with its validation, and the reason if it was used without having passed."""
+
+    model: Calibration
+    validation: Mapping[str, Any]
+    override: str | None
 
 
 def _switch(what: str, state: str | None) -> str | None:

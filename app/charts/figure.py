@@ -50,12 +50,13 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
     figure = Figure(figsize=(width, height * len(sheets)), layout="constrained")
     parts = np.ravel(figure.subfigures(len(sheets), squeeze=False))
     for part, (title, sheet) in zip(parts, sheets, strict=True):
-        _draw_sheet(part, title, sheet)
+        part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
+        draw_sheet(part, sheet)
     return figure
 
 
-def _draw_sheet(part: SubFigure, title: str, sheet: Sheet) -> None:
-    part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
+def draw_sheet(part: Figure | SubFigure, sheet: Sheet) -> None:
+    """Fill a figure with a sheet's charts and their legend."""
     grid = part.subplots(
         len(sheet),
         len(sheet[0]),

@@ -177,6 +177,16 @@ def _add_visit_commands(commands: Any) -> None:
     parser = on_study("erase", "visits", "remove a subject and all their data, for good")
     parser.add_argument("--subject", required=True, metavar="CODE")
     parser.add_argument("--yes", action="store_true", help="without it, only say what would go")
+    parser = on_study("report", "report", "write a visit's report as a PDF")
+    parser.add_argument("--subject", required=True, metavar="CODE")
+    parser.add_argument("--visit", type=int, metavar="N", help="the subject's latest by default")
+    parser.add_argument("--out", type=Path, metavar="FILE.pdf")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that is no report")
+    texts = ("letter", "methods")
+    parser.add_argument("--print", action="append", choices=texts, help="a paragraph to paste")
+    parser = on_study("backup", "safekeeping", "copy a study, even an open one, and verify it")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="new or empty")
+    on_study("verify", "safekeeping", "check a study's file, and read every trial back")
 
 
 def _add_notes(parser: ArgumentParser) -> None:
@@ -206,7 +216,7 @@ def _add_exchange(commands: Any) -> None:
     add(
         "--notes",
         action="store_true",
-        help="include visits' notes, reasons, file names and messages",
+        help="include visits' free text, reasons, file names and messages",
     )
     add("--dates", action="store_true", help="include the dates of the recordings")
     add("--overwrite", action="store_true", help="replace an existing table")

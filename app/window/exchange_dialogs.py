@@ -102,9 +102,7 @@ class ExportDialog(Question):
         self._study, self._accept = study, accept
         self.kind, self.path = choice(), QLineEdit()
         self.kind.addItems([name for name, *_ in _EXPORTS])
-        self.notes = QCheckBox(
-            "Notes on visits (medication too) and trials, file names and messages"
-        )
+        self.notes = QCheckBox("Free text on visits and trials, file names and messages")
         self.dates = QCheckBox("The dates and times of the recordings")
         self.replace = QCheckBox("Replace it")
         self._advice = label(role="muted", wrap=True)

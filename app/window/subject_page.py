@@ -11,6 +11,7 @@ from pursuitlab.app.live.setup import Setup
 from pursuitlab.app.visiting import VISIT_DAY, add_subject, idle_time, move_visit, subject_facts
 from pursuitlab.app.window.monitors import likely_monitor
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.study_errands import StudyErrands
 from pursuitlab.app.window.visit_dialogs import (
     StartDialog,
     TextDialog,
@@ -36,6 +37,7 @@ class SubjectPage(QWidget):
         super().__init__()
         self._workspace = workspace
         self._subjects: dict[str, Subject] = {}
+        self.errands = StudyErrands(self, workspace)
         self._folder = ElidedLabel(role="muted")
         self.search = QLineEdit(
             placeholderText="Search by code, birth year or group", clearButtonEnabled=True
@@ -58,7 +60,11 @@ class SubjectPage(QWidget):
         right = column(details, card(row(invitation, self.demo, grow=invitation)), grow=details)
         body = row(finder, right, grow=right)
         change = button("Open or create a study…", choose_study)
-        top = row(label("Subject", "title"), STRETCH, self._folder, change)
+        self.back_up = button("Back up…", self.errands.ask_to_back_up)
+        self.verify = button("Verify", self.errands.verify)
+        top = row(
+            label("Subject", "title"), STRETCH, self._folder, self.back_up, self.verify, change
+        )
         self.setLayout(column(top, body, grow=body))
         workspace.study_changed.connect(self._list_subjects)
         workspace.subject_changed.connect(self._show_subject)
@@ -80,7 +86,11 @@ class SubjectPage(QWidget):
         self.erase = button("Erase…", self._ask_to_erase)
         self.visits = VisitList()
         self.visits.itemActivated.connect(lambda: self.visit_buttons["Notes…"].click())
-        actions = {"Notes…": self._ask_for_notes, "Move…": self._ask_to_move}
+        actions: dict[str, Callable[[Visit], object]] = {
+            "Notes…": self._ask_for_notes,
+            "Move…": self._ask_to_move,
+        }
+        actions |= {"Report…": self.errands.ask_for_report, "Letter text…": self.errands.report}
         self.visit_buttons: dict[str, QPushButton] = {
             name: button(name, partial(self._on_visit, action)) for name, action in actions.items()
         }
@@ -99,6 +109,8 @@ class SubjectPage(QWidget):
     def _list_subjects(self) -> None:
         study = self._workspace.study
         self._folder.setText(f"Study: {study.path}" if study else "No study is open")
+        for widget in (self.back_up, self.verify):
+            widget.setEnabled(study is not None)
         self._subjects = {subject.code: subject for subject in study.subjects()} if study else {}
         self.list.blockSignals(True)
         self.list.clear()

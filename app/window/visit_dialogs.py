@@ -147,7 +147,9 @@ def ask_to_erase(parent: QWidget, erasure: Erasure, erase: Callable[[], object])
 class TextDialog(QDialog):
     """Texts under their headings, to be read and copied."""
 
-    def __init__(self, parent: QWidget, title: str, texts: dict[str, str]) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, texts: dict[str, str], *buttons: QWidget
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.boxes = {name: QPlainTextEdit(readOnly=True) for name in texts}
@@ -158,7 +160,7 @@ class TextDialog(QDialog):
             copy.setAutoDefault(False)
             layout.addLayout(row(heading, copy, grow=heading))
             layout.addWidget(box)
-        layout.addLayout(row(STRETCH, close := button("Close", self.accept, "primary")))
+        layout.addLayout(row(STRETCH, *buttons, close := button("Close", self.accept, "primary")))
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         close.setFocus()

@@ -1,0 +1,1 @@
+"""A visit's report: a PDF, a paragraph for a letter and one for a paper. It gives no diagnosis."""

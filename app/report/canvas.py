@@ -1,0 +1,126 @@
+"""Lets matplotlib draw with a Qt painter, so that a PDF's charts are lines and real text."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase, GraphicsContextBase, RendererBase
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Transform
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+
+from pursuitlab.app.charts.chart import Sheet
+from pursuitlab.app.charts.figure import draw_sheet
+
+FAMILY = "DejaVu Sans"
+#: The page's units in a point. Qt sizes fonts in whole units.
+UNITS_PER_PT = 10
+#: Charts are styled for a wider sheet than this page, and are drawn smaller by this much.
+_REDUCTION = 0.64
+
+
+def font(size: float, *, bold: bool = False) -> QFont:
+    """Return the report's font at a size in the page's units. Qt finds others for other scripts."""
+    chosen = QFont(FAMILY)
+    chosen.setPixelSize(round(size))
+    chosen.setBold(bold)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    chosen.setFeature(QFont.Tag("liga"), 0)  # Or a search for "off" would miss it.
+    return chosen
+
+
+def paint_sheet(painter: QPainter, area: QRectF, sheet: Sheet) -> None:
+    """Draw a sheet of charts into an area of the page."""
+    dpi = 72 * UNITS_PER_PT * _REDUCTION
+    figure = Figure((area.width() / dpi, area.height() / dpi), dpi, layout="constrained")
+    figure.patch.set_visible(False)
+    renderer = _Canvas(figure, _Renderer(painter, area, dpi)).get_renderer()
+    draw_sheet(figure, sheet)
+    figure.draw(renderer)
+
+
+class _Renderer(RendererBase):
+    def __init__(self, painter: QPainter, area: QRectF, dpi: float) -> None:
+        super().__init__()
+        self._painter, self._area, self._dpi = painter, area, dpi
+        self._to_page = Affine2D().scale(1, -1).translate(area.left(), area.bottom())
+
+    def get_canvas_width_height(self) -> tuple[float, float]:
+        return self._area.width(), self._area.height()
+
+    def points_to_pixels(self, points: Any) -> Any:
+        return points * self._dpi / 72
+
+    def get_text_width_height_descent(
+        self, s: str, prop: FontProperties, ismath: object
+    ) -> tuple[float, float, float]:
+        metrics = QFontMetricsF(self._font(prop))
+        return (
+            metrics.horizontalAdvance(s),
+            metrics.capHeight() + metrics.descent(),
+            metrics.descent(),
+        )
+
+    def draw_path(
+        self, gc: GraphicsContextBase, path: Path, transform: Transform, face: Any = None
+    ) -> None:
+        painter, shape = self._painter, self._shape(path, transform, is_filled=face is not None)
+        painter.save()
+        if (clip := gc.get_clip_rectangle()) is not None:
+            corners = self._to_page.transform(clip.get_points())
+            painter.setClipRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])).normalized())
+        if face is not None:
+            painter.fillPath(shape, QColor.fromRgbF(*face))
+        if width := gc.get_linewidth():
+            pen = QPen(QColor.fromRgbF(*gc.get_rgb()), self.points_to_pixels(width))
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+            if (dashes := gc.get_dashes()[1]) is not None:
+                pen.setDashPattern(np.divide(dashes, width).tolist())
+            painter.strokePath(shape, pen)
+        painter.restore()
+
+    def draw_text(
+        self,
+        gc: GraphicsContextBase,
+        x: float,
+        y: float,
+        s: str,
+        prop: FontProperties,
+        angle: float,
+        ismath: object = False,
+        mtext: object = None,
+    ) -> None:
+        painter = self._painter
+        painter.save()
+        painter.translate(self._area.topLeft() + QPointF(x, y))
+        painter.rotate(-angle)
+        painter.setFont(self._font(prop))
+        painter.setPen(QColor.fromRgbF(*gc.get_rgb()))
+        painter.drawText(QPointF(), s)
+        painter.restore()
+
+    def _font(self, prop: FontProperties) -> QFont:
+        size = self.points_to_pixels(prop.get_size_in_points())
+        return font(size, bold=prop.get_weight() == "bold")
+
+    def _shape(self, path: Path, transform: Transform, *, is_filled: bool) -> QPainterPath:
+        shape, area = QPainterPath(), self._area
+        bounds = None if is_filled else (area.left(), area.top(), area.right(), area.bottom())
+        steps = {Path.MOVETO: shape.moveTo, Path.LINETO: shape.lineTo}
+        for point, code in path.iter_segments(transform + self._to_page, clip=bounds, curves=False):
+            if code == Path.CLOSEPOLY:
+                shape.closeSubpath()
+            else:
+                steps[code](*point.tolist())
+        return shape
+
+
+class _Canvas(FigureCanvasBase):
+    def __init__(self, figure: Figure, renderer: RendererBase) -> None:
+        super().__init__(figure)
+        self._renderer = renderer
+
+    def get_renderer(self) -> RendererBase:
+        return self._renderer
