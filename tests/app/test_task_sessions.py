@@ -7,6 +7,7 @@ from pursuitlab.app.live.state import Phase
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import Stage
+from pursuitlab.records.sources import read_recordings
 
 BRIEF = {"shortest_wait_s": 0.5, "mean_wait_s": 0.6, "longest_wait_s": 1, "hold_s": 0.7}
 ANTI = {"task": "antisaccade", "count": 2, "instruction": "Away"} | BRIEF
@@ -86,3 +87,13 @@ def test_the_window_grows_and_what_does_not_fit_is_reduced_told_and_stored(bench
     assert np.abs(study.recording(1).target.position_deg).max() == pytest.approx(23.2)
     assert study.conditions(1)["reduction"] == note
     assert study.trials()[0].label == "Gaze holding, horizontal, ±23.2°"
+
+
+def test_the_task_survives_export_and_import(bench, study, command, tmp_path):
+    bench.begin(protocol(ANTI), EYE).start()
+    bench.run_until(Phase.DONE)
+    for form in ("samples", "bids"):
+        out, again = tmp_path / form, tmp_path / f"{form} study"
+        assert command("export", study.path, "--format", form, "--out", out)[0] == 0
+        assert command("import", out, "--study", again, "--subject", "S2")[0] == 0
+        assert [recording.task for recording in read_recordings(again)] == ["antisaccade"]
