@@ -95,5 +95,6 @@ def test_the_task_survives_export_and_import(bench, study, command, tmp_path):
     for form in ("samples", "bids"):
         out, again = tmp_path / form, tmp_path / f"{form} study"
         assert command("export", study.path, "--format", form, "--out", out)[0] == 0
-        assert command("import", out, "--study", again, "--subject", "S2")[0] == 0
+        source = next(out.glob("*.csv"), out)
+        assert command("import", source, "--study", again, "--subject", "S2")[0] == 0
         assert [recording.task for recording in read_recordings(again)] == ["antisaccade"]
