@@ -11,11 +11,12 @@ from pursuitlab.analysis.norms.norm import Norm
 from pursuitlab.analysis.norms.norm_file import load_norm, require_replaceable, save_norm
 from pursuitlab.analysis.norms.observation import Observation, by_person
 from pursuitlab.analysis.norms.settings import NormSettings
-from pursuitlab.app.compare.observing import Observed, StudyObserver, observe_sources
+from pursuitlab.app.compare.observing import Observed, StudyObserver, observe, observe_sources
 from pursuitlab.app.compare.selection import OnStage, Selection
 from pursuitlab.app.importing import quietly
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import Reading
+from pursuitlab.records.recording import Recording
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.study import Study
 
@@ -144,5 +145,16 @@ def compare_trial(observer: StudyObserver, trial: int) -> Comparison | str | Non
         [tested] = observer.observe([entry], norm.settings.analysis)
         own = observer.observe(others, NormSettings().analysis)  # Only their gaze is looked at.
         return compare(norm, tested, own)
+    except PursuitLabError as refusal:
+        return str(refusal)
+
+
+def compare_recording(observer: StudyObserver, recording: Recording) -> Comparison | str | None:
+    """Return what ``compare_trial`` does, for a trial of that study or of any file."""
+    if recording.source == str(observer.study.path):
+        return compare_trial(observer, int(recording.trial or 0))
+    try:
+        norm = chosen_norm(observer.study)
+        return None if norm is None else compare(norm, observe(recording, norm.settings.analysis))
     except PursuitLabError as refusal:
         return str(refusal)

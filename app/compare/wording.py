@@ -131,6 +131,25 @@ def measure_rows(comparison: Comparison) -> list[list[str]]:
     return rows
 
 
+def outside_lines(comparison: Comparison) -> list[str]:
+    """Sum the measures up: which lie below and which above their reference intervals."""
+    positions = {name: result.position for name, result in comparison.measures().items()}
+    lines = [
+        f"{side.title()} the reference interval: {', '.join(labels)}."
+        for side in ("below", "above")
+        if (labels := [_in_sentence(name) for name in positions if positions[name] == side])
+    ]
+    judged = sum(position is not None for position in positions.values())
+    if lines or not positions:
+        return lines
+    return [f"All {judged} measures lie within their intervals." if judged else "Too few controls for reference intervals."]
+
+
+def _in_sentence(name: str) -> str:
+    label = shown(name).label.split(" (")[0]
+    return label[0].lower() + label[1:]
+
+
 def measure_notes(comparison: Comparison) -> list[str]:
     """Say what the intervals are, and why any is missing."""
     results = comparison.measures().values()
@@ -150,7 +169,7 @@ def measure_notes(comparison: Comparison) -> list[str]:
 def pair_lines(comparison: Comparison) -> list[str]:
     """Name each pair of parameters that lies in the controls' outlier region."""
     return [
-        f"Outside the controls' region: {' with '.join(shown(m).label for m in names)}."
+        f"Outside the controls' region: {' with '.join(map(_in_sentence, names))}."
         for names in (pair["measures"] for pair in comparison.parameters() if pair["outlier"])
     ]
 
