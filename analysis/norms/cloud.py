@@ -70,7 +70,7 @@ class Cloud:
         """Tell whether a point lies in the outlier region."""
         return self._score(point) < self._threshold
 
-    def surface(self, steps: int = 96) -> tuple[Floats, Floats]:
+    def surface(self, steps: int = 320) -> tuple[Floats, Floats]:
         """Return a ``(2, steps)`` grid, and scores on it that are negative among outliers."""
         return surface(self._density, 0, self._zero + self._threshold, steps, self._scale)
 

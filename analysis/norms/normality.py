@@ -1,5 +1,7 @@
 """Whether gaze is normally distributed at each instant (Paper III, 6.1)."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from pursuitlab.analysis.norms.profile import Profile
@@ -13,6 +15,7 @@ def _independent(profile: Profile) -> Floats:
     return np.asarray(profile.traces[np.unique(profile.units, return_index=True)[1]])
 
 
+@lru_cache(maxsize=1)
 def lilliefors_p_values(profile: Profile) -> Floats:
     """Return ``(instants, dimensions)`` p-values (Lilliefors, 1967), NaN with too few values."""
     from statsmodels.stats.diagnostic import lilliefors

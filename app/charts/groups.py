@@ -91,7 +91,11 @@ def measure_charts(trials: Sequence[Observation], measure: str, control_group: s
     """Return how a measure separates the groups, and how it goes with the clinical score."""
     form, score_label = wording.shown(measure), "MDS-UPDRS III score"
     try:
-        separation = roc_curve(measure_roc(trials, measure, control_group), "Higher in the others")
+        curve, side = measure_roc(trials, measure, control_group), "Higher"
+        if curve.area < 0.5:
+            rates = 1 - curve.false_positive_rate, 1 - curve.true_positive_rate
+            curve, side = Roc(*rates, 1 - curve.area, curve.controls, curve.cases), "Lower"
+        separation = roc_curve(curve, f"{side} in the others")
     except TooFewError as error:
         separation = Chart("Separation", "", "", empty=str(error))
     try:

@@ -4,9 +4,10 @@ import numpy as np
 
 from pursuitlab.analysis.norms.cloud import surface
 from pursuitlab.analysis.norms.comparison import OnPath
-from pursuitlab.analysis.norms.normality import quantile_pairs
+from pursuitlab.analysis.norms.normality import lilliefors_p_values, quantile_pairs
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.app.charts.chart import Band, Chart, Line, Shading, Sheet
+from pursuitlab.app.compare.wording import non_normal_text
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES
@@ -15,6 +16,7 @@ from pursuitlab.records.recording import AXES
 REACH = 45
 DARKEST = 0.75
 _STEPS = 150
+_AXIS_INKS = ("control", "greybox")
 _DENSITY = ("Controls' density", "control")
 
 
@@ -65,7 +67,7 @@ def one_instant(gaze: OnPath, instant: int) -> Chart:
     title, own_deg = f"At {instant / GRID_HZ:.2f} s", gaze.trace_deg[[instant]]
     if not profile.density.known[instant]:
         return Chart(title, names[0], "", empty="Too few controls were seen")
-    grid, scores = surface(profile.density, instant, profile.log_levels[instant], 96)
+    grid, scores = surface(profile.density, instant, profile.log_levels[instant], _STEPS)
     if len(grid) == 2:
         return region_chart(title, names, grid, scores, profile.traces[:, instant], own_deg)
     heights = np.exp(scores + profile.log_levels[instant])
@@ -104,11 +106,24 @@ def quantiles(gaze: OnPath, instant: int) -> Chart:
         expected, values = quantile_pairs(gaze.profile, instant, dimension)
         if len(values) > 2 and np.ptp(values) > 0:
             standard = (values - values.mean()) / values.std(ddof=1)
-            label, meaning = f"Q-Q {AXIS_NAMES[AXES[axis]].lower()}", ("control", "greybox")[axis]
-            lines.append(Line(label, meaning, expected, standard, "dots"))
+            lines.append(Line(AXIS_NAMES[AXES[axis]], _AXIS_INKS[axis], expected, standard, "dots"))
     ends = np.array([-2.5, 2.5])
-    lines += [Line("", "guide", ends, ends)] * bool(lines)
-    return Chart("Are the controls normal?", "Normal quantile", "Gaze (SD)", lines, empty="Too few")
+    lines += [Line("Normal", "guide", ends, ends)] * bool(lines)
+    title = f"The controls' gaze at {instant / GRID_HZ:.2f} s"
+    return Chart(title, "Normal quantile", "Gaze (SD)", lines, empty="Too few controls were seen")
+
+
+def normality(gaze: OnPath, instant: int) -> Chart:
+    """Return how much of each second Lilliefors's test rejects, and how much of the whole."""
+    rejected = lilliefors_p_values(gaze.profile) < gaze.profile.settings.level
+    time_s, second = np.arange(len(rejected)) / GRID_HZ, np.full(61, 100 / 61)
+    lines = [
+        Line("", _AXIS_INKS[axis], time_s, np.convolve(column, second)[30:-30])
+        for axis, column in zip(gaze.axes, rejected.T, strict=True)
+    ]
+    lines.append(Line("", "target", time_s[[instant, instant]], np.array([0.0, 100.0])))
+    title = f"Not normal by Lilliefors's test: {non_normal_text(gaze.profile, gaze.axes)}"
+    return Chart(title, "Time (s)", "%", lines, x_range=(0, time_s[-1]), y_range=(0, 100))
 
 
 def timeline(gaze: OnPath, instant: int) -> Chart:

@@ -17,7 +17,7 @@ from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import build_from, compare_sources
 from pursuitlab.app.compare.observing import observe_sources
 from pursuitlab.app.compare.selection import Selection
-from pursuitlab.app.readout import AXIS_NAMES, ORIGIN_MARKS, number
+from pursuitlab.app.readout import ORIGIN_MARKS
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import AXES
 from pursuitlab.records.settings import parse_settings
@@ -66,11 +66,10 @@ def show(arguments: Namespace) -> int:
     for reference, described in zip(norm.references, summary["stimuli"], strict=True):
         if reference.profile is None:
             continue
-        axes = [AXES[axis] for axis in reference.conditions.axes]
-        shares = dict(zip(axes, non_normal_shares(reference.profile), strict=True))
-        described["non_normal_fraction"] = shares
-        parts = [f"{AXIS_NAMES[a].lower()} {number(s, 0, 100)}%" for a, s in shares.items()]
-        lines.append(f"Instants that are not normal, {described['stimulus']}: {', '.join(parts)}.")
+        axes, shares = reference.conditions.axes, non_normal_shares(reference.profile)
+        described["non_normal_fraction"] = {AXES[a]: s for a, s in zip(axes, shares, strict=True)}
+        text = wording.non_normal_text(reference.profile, axes)
+        lines.append(f"{described['stimulus']}: not normal at {text}.")
     if arguments.json:
         print_json(summary)
     else:

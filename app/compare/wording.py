@@ -8,12 +8,15 @@ from pursuitlab.analysis.norms.change import Reliability, Trend
 from pursuitlab.analysis.norms.comparison import Comparison
 from pursuitlab.analysis.norms.groups import Association
 from pursuitlab.analysis.norms.norm import Norm, Reference
+from pursuitlab.analysis.norms.normality import non_normal_shares
 from pursuitlab.analysis.norms.observation import Observation
+from pursuitlab.analysis.norms.profile import Profile
 from pursuitlab.analysis.norms.settings import DENSITY_LABELS
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.app.readout import AXIS_NAMES, MEASURES, ORIGIN_MARKS, WITHHELD, Measure, number
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.recording import AXES
 
 MEASURE_HEADINGS = ("Measure", "Value", "Reference interval", "Controls", "")
 TREND_HEADINGS = ("Visit", "Medication", "Trials", "Mean", "Change", "Noise", "")
@@ -89,6 +92,13 @@ def norm_lines(norm: Norm) -> list[str]:
     return lines
 
 
+def non_normal_text(profile: Profile, axes: Sequence[int]) -> str:
+    """Give the share of the instants at which the controls' gaze is not normal."""
+    shares = zip(axes, non_normal_shares(profile), strict=True)
+    parts = (f"{AXIS_NAMES[AXES[axis]].lower()} {number(share, 0, 100)}%" for axis, share in shares)
+    return f"{' and '.join(parts)} of the instants"
+
+
 def verdict(comparison: Comparison) -> str:
     """Return a few words for the whole trial."""
     whom = "the profile" if comparison.reference.is_personal else "the controls"
@@ -142,7 +152,11 @@ def outside_lines(comparison: Comparison) -> list[str]:
     judged = sum(position is not None for position in positions.values())
     if lines or not positions:
         return lines
-    return [f"All {judged} measures lie within their intervals." if judged else "Too few controls for reference intervals."]
+    return [
+        f"All {judged} measures lie within their intervals."
+        if judged
+        else "Too few controls for reference intervals."
+    ]
 
 
 def _in_sentence(name: str) -> str:

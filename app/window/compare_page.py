@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QProgressBar, QStackedWidget, QTabBa
 from pursuitlab.analysis.norms.comparison import Comparison
 from pursuitlab.analysis.norms.norm import Norm
 from pursuitlab.analysis.norms.settings import NormSettings
+from pursuitlab.app.charts import profile
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import chosen_norm, compare_trial
 from pursuitlab.app.compare.observing import observer_of
@@ -18,7 +19,6 @@ from pursuitlab.app.window.compare_tabs import NO_NORM, Chosen, Tab
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.norm_panel import NormPanel
 from pursuitlab.app.window.widgets import (
-    STRETCH,
     button,
     card,
     choice,
@@ -53,12 +53,15 @@ class ComparePage(QWidget):
         self.sentence, self.notes = label(wrap=True), label(role="muted", wrap=True)
         group = self.panel.group.currentData
         self.views: dict[str, Tab] = {
-            "Gaze profile": compare_tabs.ProfileTab(workspace),
+            "Gaze profile": compare_tabs.ProfileTab(
+                workspace, profile.heat_map, profile.one_instant, profile.timeline
+            ),
             "Measures": compare_tabs.MeasuresTab(workspace),
             "Parameters": compare_tabs.ParametersTab(workspace),
             "Mixtures": compare_tabs.GroupsTab(workspace, group),
             "Groups and score": compare_tabs.ScoreTab(workspace, group),
             "Visits": compare_tabs.VisitsTab(workspace),
+            "Normality": compare_tabs.ProfileTab(workspace, profile.quantiles, profile.normality),
         }
         self.tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
         for name, view in self.views.items():
@@ -69,13 +72,13 @@ class ComparePage(QWidget):
 
     def _lay_out(self) -> None:
         self._stage, self._bar = label(role="muted"), QProgressBar(textVisible=False, maximum=1000)
-        self._bar.setFixedWidth(110)
-        self.progress = holder(row(self._stage, self._bar, button("Cancel", self._cancel, "link")))
+        cancel = button("Cancel", self._cancel, "link")
+        self.progress = holder(row(self._stage, self._bar, cancel, grow=self._bar))
         self.progress.hide()
-        self.subjects.setFixedWidth(190)
+        self.subjects.setFixedWidth(150)
         top = row(self.subjects, self.trials, self._mark, self.verdict, grow=self.trials)
-        tabs = row(self.tabs, STRETCH, self.progress)
-        centre = card(top, self.sentence, self.notes, tabs, self._stack, grow=self._stack)
+        parts = top, self.sentence, self.notes, self.tabs, self._stack, self.progress
+        centre = card(*parts, grow=self._stack)
         self.setLayout(row(card(scrolled(self.panel), width=280), centre, grow=centre))
 
     def _connect(self) -> None:

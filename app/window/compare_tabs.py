@@ -9,12 +9,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
 from pursuitlab.analysis.norms.change import Trend, trend
-from pursuitlab.analysis.norms.comparison import Comparison
+from pursuitlab.analysis.norms.comparison import Comparison, OnPath
 from pursuitlab.analysis.norms.observation import Observation
 from pursuitlab.analysis.norms.settings import MixtureSettings, NormSettings
 from pursuitlab.analysis.norms.stimuli import like
 from pursuitlab.app.charts import groups, profile
-from pursuitlab.app.charts.chart import Sheet
+from pursuitlab.app.charts.chart import Chart, Sheet
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.observing import StudyObserver
 from pursuitlab.app.compare.selection import OnStage
@@ -105,10 +105,11 @@ class Tab(QStackedWidget):
 
 
 class ProfileTab(Tab):
-    """The heat map with the subject's path, and a slider through time."""
+    """Charts of one instant, above the last chart, of the whole trial, and a slider through it."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *makers: Callable[[OnPath, int], Chart]) -> None:
         super().__init__(workspace)
+        self._makers = makers
         self.charts, self.timeline = ChartView(), ChartView()
         self.timeline.setFixedHeight(165)
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -130,12 +131,11 @@ class ProfileTab(Tab):
 
     def _work(self, chosen: Chosen) -> Callable[[OnStage], Any]:
         instant = self.slider.value()
-        makers = (profile.heat_map, profile.one_instant, profile.quantiles, profile.timeline)
 
         def work(_progress: OnStage) -> object:
             if (gaze := chosen.compared().gaze) is None:
                 raise PursuitLabError("This task has no common path. See the Measures tab.")
-            return instant, [make(gaze, instant) for make in makers]
+            return instant, [make(gaze, instant) for make in self._makers]
 
         return work
 
@@ -314,6 +314,6 @@ def _fill(table: QTreeWidget, rows: Sequence[list[str]], marked: Sequence[str]) 
         font.setBold(cells[-1] in marked)
         for place in range(len(cells)):
             item.setFont(place, font)
-    for place in range(table.columnCount()):
+    for place in range(table.columnCount() - 1):
         table.resizeColumnToContents(place)
         table.setColumnWidth(place, table.columnWidth(place) + 28)
