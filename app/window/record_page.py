@@ -13,6 +13,7 @@ from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.live_view import TRACE_S, LiveTraces, Mirror
+from pursuitlab.app.window.norm_verdict import NormVerdict
 from pursuitlab.app.window.result_panel import ResultPanel
 from pursuitlab.app.window.widgets import (
     ElidedLabel,
@@ -68,7 +69,8 @@ class RecordPage(QWidget):
         self.live, self.mirror = LiveTraces(), Mirror()
         self.live.setFixedHeight(180)
         self.mirror.setFixedSize(180, 180)
-        self.charts, self.panel = ChartView(), ResultPanel(selectable=False)
+        self.comparison = NormVerdict(workspace)
+        self.charts, self.panel = ChartView(), ResultPanel(self.comparison, selectable=False)
         waiting = label("After each trial, its traces, fit and residuals appear here.", "muted")
         waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._fit = QStackedWidget()
@@ -142,6 +144,7 @@ class RecordPage(QWidget):
 
     def _forget_trial(self) -> None:
         self._trial = self._recording = self._result = None
+        self.comparison.show_trial(None)
         self._fit.setCurrentIndex(0)
         self.panel.show_message("Last trial", "Its quality and measures will appear here.")
 
@@ -149,6 +152,7 @@ class RecordPage(QWidget):
         study = self._workspace.study
         if study and isinstance(news, TrialSaved):
             self._trial, self._recording, self._result = news.trial, None, None
+            self.comparison.show_trial(None)
             self._title = f"Trial {news.step + 1} of {news.steps}"
             self.panel.show_message(self._title, "Saved. Measuring…")
             self._workspace.in_background(partial(study.recording, news.trial), self._take)
@@ -166,6 +170,7 @@ class RecordPage(QWidget):
     def _take(self, recording: Recording) -> None:
         if recording.trial == str(self._trial):
             self._recording = recording
+            self.comparison.show_trial(recording)
             self._draw()
 
     def _draw(self) -> None:

@@ -27,7 +27,7 @@ class ResultPanel(QWidget):
 
     models_changed = Signal()
 
-    def __init__(self, *, selectable: bool) -> None:
+    def __init__(self, comparison: QWidget, *, selectable: bool) -> None:
         super().__init__()
         self.summary: Summary | None = None
         #: The ticked models, or ``None`` for each axis's best until the user ticks any.
@@ -45,7 +45,8 @@ class ResultPanel(QWidget):
             column(self._measures, self._models_title, self._grid, self._judged, self.notes)
         )
         top = row(self.title, self.verdict, grow=self.title)
-        self.setLayout(column(top, row(self._marks, STRETCH), self._reason, self._body, STRETCH))
+        marks = row(self._marks, STRETCH)
+        self.setLayout(column(top, marks, self._reason, comparison, self._body, STRETCH))
 
     def show_message(self, title: str, message: str, marks: str = "") -> None:
         """Say why there is no result."""

@@ -14,6 +14,7 @@ from pursuitlab.app.jobs import Job, Progress
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf
+from pursuitlab.app.window.norm_verdict import NormVerdict
 from pursuitlab.app.window.result_panel import ResultPanel
 from pursuitlab.app.window.review_tabs import PARAMETERS, ReviewTabs
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm, ask_for_reason
@@ -50,7 +51,8 @@ class ReviewPage(QWidget):
         self._follow_subject = True
         self.trials = TrialList()
         self.tabs = ReviewTabs(workspace, self._other_summaries)
-        self.panel = ResultPanel(selectable=True)
+        self.comparison = NormVerdict(workspace)
+        self.panel = ResultPanel(self.comparison, selectable=True)
         self.headline = ElidedLabel(role="heading")
         empty = label("Record a trial, or open a recording file, to review it here.", "muted")
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -136,6 +138,7 @@ class ReviewPage(QWidget):
     def _choose(self, item: Item | None) -> None:
         self._item, self._recording, self._result, self._job = item, None, None, None
         self._enable_buttons()
+        self.comparison.show_trial(None)
         if item is None:
             self.headline.setText("Review")
             self._stack.setCurrentIndex(0)
@@ -154,6 +157,7 @@ class ReviewPage(QWidget):
         if loaded is None or item is not self._item:
             return
         self._recording, self._result, self._job, is_current = loaded
+        self.comparison.show_trial(self._recording)
         if not is_current:
             self._workspace.lab.analyse(replace(self._job, stepwise=True))
         entry = item.entry

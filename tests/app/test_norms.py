@@ -136,3 +136,6 @@ def test_the_compare_step_shows_every_tab(window, until, demonstration, tmp_path
         s for s in study.subjects() if "copy.norm" in study.foresee_erasure(s.code).leftovers
     ]
     assert len(holders) == page.chosen.comparison.reference.people_count
+    window.workspace.choose_subject("P01")
+    window.go_to("Review")
+    until(lambda: "of the instants lie outside" in window.review.comparison.findings.text())
