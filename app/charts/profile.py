@@ -42,7 +42,7 @@ def heat_map(gaze: OnPath, instant: int) -> Chart:
     title = f"Gaze from {time_s[0]:.1f} to {time_s[-1]:.1f} s"
     if not known.any():
         return Chart(title, names[0], "", empty="Too few controls were seen here")
-    edges_deg = [(density.mean + k * density.sd)[:, span][:, known].T for k in (-3, 3)]
+    edges_deg = [(density.mean + k * density.sd)[:, span][:, known].T for k in (-4, 4)]
     everything = np.vstack([*edges_deg, trace_deg])
     steps = np.linspace(np.nanmin(everything, axis=0), np.nanmax(everything, axis=0), _STEPS).T
     values = density.on_grid(np.repeat(steps[:, None], len(known), axis=1), span)
@@ -50,10 +50,13 @@ def heat_map(gaze: OnPath, instant: int) -> Chart:
     values = (values.T * (DARKEST * known / peaks)).T
     is_flat = len(steps) == 1
     points = np.column_stack([time_s, trace_deg]) if is_flat else trace_deg
+    usual = np.append(instant / GRID_HZ, density.mean[:, instant])[-2:]
+    usual += 0 if density.known[instant] else np.nan
     grid = (time_s, steps[0], values) if is_flat else (steps[0], steps[1], values.max(axis=0))
     lines = [
         Line("This trial", "gaze", *points.T),
         dots("Outlying", "outlier", points[gaze.deviation.outlying[span]]),
+        dots("The controls at this instant", "target", usual[None]),
         dots("", "gaze", points[[instant - span.start]]),
     ]
     x_label, y_label = ["Time (s)", *names][-2:]
@@ -126,16 +129,15 @@ def normality(gaze: OnPath, instant: int) -> Chart:
     return Chart(title, "Time (s)", "%", lines, x_range=(0, time_s[-1]), y_range=(0, 100))
 
 
-def timeline(gaze: OnPath, instant: int) -> Chart:
+def timeline(gaze: OnPath, instant: int | None = None) -> Chart:
     """Return the distance from the controls' mean, with the outlying stretches shaded."""
     density = gaze.profile.density
     apart_deg = np.linalg.norm(gaze.trace_deg - density.mean.T, axis=1)
     apart_deg[~gaze.deviation.judged] = np.nan
     time_s, top_deg = np.arange(len(apart_deg)) / GRID_HZ, np.nanmax(apart_deg, initial=0.5) * 1.05
-    lines = [
-        Line("", "gaze", time_s, apart_deg),
-        Line("", "target", time_s[[instant, instant]], np.array([0, top_deg])),
-    ]
+    lines = [Line("", "gaze", time_s, apart_deg)]
+    if instant is not None:
+        lines.append(Line("", "target", time_s[[instant, instant]], np.array([0, top_deg])))
     bands = [Band("Outlying", "outlier", gaze.outlying_s)]
     title, whole_s = "Distance from the controls' mean", (0.0, float(time_s[-1]))
     return Chart(title, "Time (s)", "Degrees", lines, bands, x_range=whole_s, y_range=(0, top_deg))

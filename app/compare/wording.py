@@ -115,7 +115,7 @@ def badge(comparison: Comparison) -> tuple[str, str]:
 def sentence(comparison: Comparison) -> str:
     """Say how much of the trial deviates, and what that means."""
     if (fraction := comparison.outlier_fraction) is None:
-        return str(comparison.withheld)
+        return f"{comparison.withheld} The norm has {controls_text(comparison.reference)}."
     settings = comparison.reference.settings
     usual = f"; {settings.instant_level * 100:g}% is usual" * (settings.thresholds == "calibrated")
     p_value = p_text(comparison.p_value)

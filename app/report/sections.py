@@ -13,6 +13,7 @@ from pursuitlab.app.charts.traces import View, trace
 from pursuitlab.app.readout import number
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.blocks import Block, Document, PageBreak, Panels, Plot, Table, Text
+from pursuitlab.app.report.comparison import comparison_in_brief, comparison_in_full
 from pursuitlab.app.report.examination import Examination
 from pursuitlab.app.report.findings import Finding, findings
 from pursuitlab.app.report.paragraphs import CAVEAT, PARAGRAPHS
@@ -130,8 +131,10 @@ def paragraphs(examination: Examination) -> Iterator[Block]:
 SECTIONS: list[Callable[[Examination], Iterable[Block]]] = [
     facts,
     key_measures,
+    comparison_in_brief,
     glimpses,
     details,
+    comparison_in_full,
     trial_lists,
     paragraphs,
 ]

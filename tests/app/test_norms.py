@@ -139,3 +139,21 @@ def test_the_compare_step_shows_every_tab(window, until, demonstration, tmp_path
     window.workspace.choose_subject("P01")
     window.go_to("Review")
     until(lambda: "of the instants lie outside" in window.review.comparison.findings.text())
+
+
+def test_the_report_compares_a_patient_and_refuses_a_control(demonstration):
+    from pursuitlab.app.report.comparison import comparison_in_brief, comparison_in_full
+    from pursuitlab.app.report.examination import Examination, Trial
+
+    def blocks(study, code):
+        entry = next(entry for entry in study.trials() if entry.subject == code)
+        visit, trials = study.visit(entry.visit), [Trial(entry, None, {}, None)]
+        examination = Examination(study, study.subject(code), visit, "simulated", trials, [])
+        return [*comparison_in_brief(examination), *comparison_in_full(examination)]
+
+    with Study(demonstration) as study:
+        brief, *_, table, _ = blocks(study, "P01")
+        assert "outside their reference intervals" in brief.text
+        assert table.rows[0][::4] == ["Horizontal pursuit gain", "below"]
+        [refusal] = blocks(study, "C01")
+        assert "one of the norm's controls" in refusal.text
