@@ -50,7 +50,7 @@ def create_demonstration(
     """Make the study in a new folder, whole or not at all, with a norm of its controls chosen."""
     with draft_folder(Path(folder)) as draft, Study(draft, writable=True) as study:
         visits = list(_visits(controls, patients, seed))
-        with study.intake(Path("demonstration"), {}) as intake:
+        with study.intake(Path(folder), {}) as intake:
             intake.take(_arrivals(visits, progress))
         settings, entries = NormSettings().analysis, Selection(group=CONTROLS).entries(study)
         built = build_norm(StudyObserver(study).observe(entries, settings, progress))
