@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pursuitlab.analysis.artefacts import white_noise_deg
 from pursuitlab.analysis.cleaning import Gaze
 from pursuitlab.analysis.series import (
     SD_PER_MAD,
@@ -132,9 +133,23 @@ def _blur_s(gaze: Gaze, width: int) -> float:
 
 def _window_samples(gaze: Gaze) -> int:
     """Return the k at which the velocity noise, ``sqrt(2 / k) σ rate / k``, is low enough."""
-    needed = (np.sqrt(2) * gaze.noise_deg * gaze.rate_hz / VELOCITY_NOISE_DEG_S) ** (2 / 3)
+    needed = (np.sqrt(2) * _slow_noise_deg(gaze) * gaze.rate_hz / VELOCITY_NOISE_DEG_S) ** (2 / 3)
     shortest, longest = np.array(WINDOW_S) * gaze.rate_hz
     return int(np.clip(round(np.clip(needed, shortest, longest)), 1, len(gaze.time_s)))
+
+
+def _slow_noise_deg(gaze: Gaze) -> float:
+    """Return the white noise that would leave as much on the grid as the gaze's own does.
+
+    An amplifier's low-pass makes neighbouring samples agree, so they hide its noise.
+    """
+    size = max(round(gaze.rate_hz / GRID_HZ), 1)
+    blocks = len(gaze.time_s) // size
+    means_deg = (
+        gaze.position_deg[:, : blocks * size].reshape(len(gaze.axes), blocks, size).mean(axis=2)
+    )
+    whole = np.asarray(gaze.usable[: blocks * size].reshape(blocks, size).all(axis=1))
+    return max(gaze.noise_deg, float(np.sqrt(size)) * white_noise_deg(means_deg, whole))
 
 
 def _smoothed(steps_deg: Floats, width: int) -> Floats:
