@@ -9,6 +9,8 @@ from pursuitlab.analysis import AnalysisSettings, TrialAnalysis, analyse
 from pursuitlab.app import readout
 from pursuitlab.app.charts.figure import save_sheets
 from pursuitlab.app.charts.traces import View, traces
+from pursuitlab.app.cohort.saving import save_cohort
+from pursuitlab.app.cohort.tables import classify
 from pursuitlab.app.compare import api as norms
 from pursuitlab.app.exporting import Export, export_study, opened_for_export
 from pursuitlab.app.importing import import_sources, quietly
@@ -30,12 +32,14 @@ __all__ = [
     "Study",
     "TargetSource",
     "analyse",
+    "classify",
     "export_study",
     "import_sources",
     "norms",
     "read_recordings",
     "results_frame",
     "samples_frame",
+    "save_cohort",
     "save_plot",
     "study_frame",
 ]

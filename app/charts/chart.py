@@ -38,6 +38,10 @@ COLOURS = {
     "volterra": ("#D55E00", "#F57F2E"),
     "greybox": ("#5B3FA8", "#A895E8"),
 }
+_GROUP_HUES = "0077BB EE7733 009988 EE3377 33BBEE 999933 7B6FD0 CC6677 DDAA33 117733 AA4499 888888"
+#: The groups of a cohort, in order.
+GROUP_COLOURS = {f"group {n}": (f"#{h}", f"#{h}") for n, h in enumerate(_GROUP_HUES.split(), 1)}
+COLOURS |= GROUP_COLOURS
 _SIGNS = ("negative", "positive")
 #: Negative, zero and positive in a heat map.
 DIVERGING = (COLOURS["negative"][0], "#F7F7F7", COLOURS["positive"][0])

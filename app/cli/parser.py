@@ -25,6 +25,7 @@ def parse(words: Sequence[str]) -> Namespace:
     for add in (_add_run, _add_check, _add_design, _add_analyse, _add_study_commands):
         add(commands)
     _add_exchange(commands)
+    _add_classify(commands)
     _add_emulate(commands)
     _add_visit_commands(commands)
     _add_events(commands)
@@ -135,6 +136,37 @@ def _add_events(commands: Any) -> None:
     parser.add_argument("--credit", default="", metavar="TEXT", help="whose data these are")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.npz")
     add_reading_options(parser)
+
+
+def _add_classify(commands: Any) -> None:
+    purpose = "compare groups of trials, and classify people who were not trained on"
+    parser = _command(commands, "classify", "classify:classify", purpose)
+    add = parser.add_argument
+    add("table", type=Path, metavar="TABLE", help="CSV, TSV, xlsx, Parquet or a study")
+    add("--target", action="append", required=True, metavar="COLUMN", help="the class")
+    add("--group", required=True, metavar="COLUMN", help="the person")
+    add(
+        "--split",
+        choices=("column", "median", "clusters"),
+        help="make the classes from a measure; clusters take --target several times",
+    )
+    add("--clusters", metavar="N", help="from the dendrogram's highest jump by default")
+    add("--positive", metavar="CLASS", help="the class that sensitivity is about")
+    for name, what in (("predictors", "use only these columns"), ("ignore", "do not use these")):
+        add(f"--{name}", nargs="+", action="extend", metavar="COLUMN", help=what)
+    rows = "keep only such rows"
+    add("--only", type=_setting, action="append", default=[], metavar="COLUMN=VALUE", help=rows)
+    add("--preset", metavar="NAME", help="borys-knn, borys-trees, borys-svm-1 or borys-svm-2")
+    add("--classifier", choices=("svm", "knn", "trees", "none"), help="svm by default")
+    add("--selector", choices=("stepwise", "chi2", "none"), help="stepwise by default")
+    add("--tests", choices=("auto", "anova", "ranks", "none"), help="auto checks normality")
+    add("--correction", choices=("holm", "fdr"), help="for multiple tests; holm by default")
+    for name, default in (("folds", 5), ("permutations", 99), ("seed", 0)):
+        add(f"--{name}", metavar="N", help=f"{default} by default")
+    _add_settings(parser, "another setting, such as neighbours=5 (see docs/cohort.md)")
+    _add_json(parser)
+    _add_plot(parser, "the groups, the clearest measures and the chance level")
+    add("--out", type=Path, metavar="FILE", help="save the tables (.xlsx) or the JSON (.json)")
 
 
 def _add_study_commands(commands: Any) -> None:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.alarm import Alarm
 from pursuitlab.app.window.calibrate_page import CalibratePage
+from pursuitlab.app.window.cohort_page import CohortPage
 from pursuitlab.app.window.compare_page import ComparePage
 from pursuitlab.app.window.file_menu import FileMenu
 from pursuitlab.app.window.record_page import RecordPage
@@ -59,6 +60,7 @@ class MainWindow(QMainWindow):
             "Record": self.record,
             "Review": self.review,
             "Compare": self.compare,
+            "Cohort": CohortPage(workspace),
         }
         self._stack = QStackedWidget()
         for page in self.pages.values():

@@ -1,0 +1,1 @@
+"""Statistics for a table of trials: groups, their differences, and classification by person."""

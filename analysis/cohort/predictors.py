@@ -1,0 +1,135 @@
+"""Which columns may be compared between the groups and predict them, and why the others may not."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from pursuitlab.analysis.cohort.settings import Question
+from pursuitlab.analysis.cohort.table import Categories, TrialTable
+from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.records.arrays import Floats, Ints
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.table_header import column_name
+
+#: A column that agrees so well with what made the groups is taken for a copy with slips in it.
+NEAR_COPY = 0.95
+_IDENTIFIER = re.compile(
+    r"(.*_)?id|index|unnamed(_\d+)?|(row|trial|visit|session|run|repeat|repetition|subject|"
+    r"participant|patient|person|record)(_?(id|no|nr|num|number|index|code))?"
+)
+# In the table of a study, these tell apart trackers, visits and ages rather than eyes.
+_CIRCUMSTANCE = re.compile(
+    "birth_year|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|data_loss|"
+    "noise_deg|longest_gap_s|gaps|late_frames|.*_(low|high)"
+)
+_COEFFICIENT = re.compile(f"([xy]_({'|'.join(MODEL_LABELS)})|coupling)_.*")
+_ALWAYS_BARRED = "a copy of what made the groups"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictors:
+    """``values`` is ``(trials, names)``, with NaN. ``left_out`` lists columns by the reason."""
+
+    names: list[str]
+    values: Floats
+    left_out: dict[str, list[str]]
+
+
+def choose_predictors(
+    table: TrialTable, question: Question, groups: Ints, people: Categories
+) -> Predictors:
+    """Screen the columns. One that is named as a predictor is spared the mere suspicions."""
+    screen = _Screen(table, question, groups, people)
+    names, left_out = [], dict[str, list[str]]()
+    for name in question.predictors or table.columns:
+        if name in (question.person, *question.target) and not question.predictors:
+            continue
+        if reason := screen.objection(name):
+            left_out.setdefault(reason, []).append(name)
+        else:
+            names.append(name)
+    values = np.array([table.numbers(name) for name in names]).reshape(len(names), table.rows).T
+    return Predictors(names, values, left_out)
+
+
+class _Screen:
+    def __init__(
+        self, table: TrialTable, question: Question, groups: Ints, people: Categories
+    ) -> None:
+        self._table, self._question, self._groups, self._people = table, question, groups, people
+        is_measured = question.split != "column"
+        self._sources = [table.numbers(name) for name in question.target if is_measured]
+        self._is_ours = {"origin", "stimulus_id"} <= table.columns.keys()
+        digits = [re.sub(r"\D", "", name)[:15] or "nan" for name in people.names]
+        self._person_numbers = np.array(digits, float)[people.index]
+
+    def objection(self, name: str) -> str | None:
+        """Return why a column is left out."""
+        question, values = self._question, self._table.columns[name]
+        if name in question.ignore:
+            return "as asked"
+        if name in (question.person, *question.target):
+            return "the person, or what made the groups"
+        if not question.predictors and (reason := self._by_name(column_name(name))):
+            return reason
+        if fault := self._table.faults.get(name):
+            raise PursuitLabError(f"{fault.rstrip('.')}. Correct it, or ignore the column.")
+        if not isinstance(values, np.ndarray):
+            return "text"
+        return self._unusable(values) or (None if question.predictors else self._suspect(values))
+
+    def _by_name(self, name: str) -> str | None:
+        if _IDENTIFIER.fullmatch(name):
+            return "an identifier"
+        if self._is_ours and _COEFFICIENT.fullmatch(name):
+            return "a model's detail, comparable only between fits with the same structure"
+        if self._is_ours and _CIRCUMSTANCE.fullmatch(name):
+            return "about the recording rather than the eyes"
+        return None
+
+    def _unusable(self, values: Floats) -> str | None:
+        known = ~np.isnan(values)
+        if not known.any():
+            return "empty"
+        if np.ptp(values[known]) <= 1e-12 * np.abs(values[known]).max():
+            return "constant"
+        if len(np.unique(self._groups[known])) <= self._groups.max():
+            return "empty in a whole group"
+        if np.array_equal(values[known], self._person_numbers[known]):
+            return "an identifier"
+        return _ALWAYS_BARRED if self._likeness(values) > 1 - 1e-9 else None
+
+    def _suspect(self, values: Floats) -> str | None:
+        if np.isnan(values).mean() > 0.5:
+            return "empty in most rows"
+        if self._likeness(values) >= NEAR_COPY:
+            return f"nearly {_ALWAYS_BARRED}"
+        return "a running number" if self._counts_off(values) else None
+
+    def _likeness(self, values: Floats) -> float:
+        """Return how far a column is the groups in another code, or ranks as their source does."""
+        known = ~np.isnan(values)
+        values, groups = values[known], self._groups[known]
+        kinds, index = np.unique(values, return_inverse=True)
+        likeness = [0.0]
+        if len(kinds) <= 2 * (groups.max() + 1):
+            counts = stats.contingency.crosstab(groups, index).count
+            if len(set(counts.argmax(axis=1))) > 1:
+                likeness.append(np.mean(counts.max(axis=1) / counts.sum(axis=1)))
+        for source in (source[known] for source in self._sources):
+            if np.ptp(source):
+                likeness.append(abs(stats.spearmanr(values, source).statistic))
+        return float(max(likeness))
+
+    def _counts_off(self, values: Floats) -> bool:
+        """Tell a column that numbers rows or people, and so the groups of a sorted table."""
+        known = ~np.isnan(values)
+        values, people = values[known], self._people.index[known]
+        kinds = np.unique(values)
+        if np.any(kinds % 1):
+            return False
+        is_per_person = len(np.unique(np.c_[people, values], axis=0)) == len(set(people))
+        is_unique = len(kinds) == (len(set(people)) if is_per_person else len(values))
+        return bool(is_unique and np.median(np.diff(kinds)) == 1)

@@ -1,0 +1,1 @@
+"""Cohort statistics as the window, the command line and scripts call them."""
