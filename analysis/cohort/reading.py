@@ -123,4 +123,4 @@ def _numbers(name: str, column: Labels, mark: str | None) -> Floats:
     if all(text.endswith("%") or text.lower() in MISSING for text in texts):
         texts = [text.removesuffix("%") for text in texts]
     values = tidy_numbers({name: pa.chunked_array([texts], pa.string())}, mark)[name].to_numpy()
-    return np.where(np.abs(values) < _LARGEST, values, np.nan)[column.index]
+    return np.asarray(np.where(np.abs(values) < _LARGEST, values, np.nan)[column.index])

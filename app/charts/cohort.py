@@ -31,7 +31,7 @@ def spread(result: Result, measure: str) -> Chart:
     for group, (label, meaning) in enumerate(_marks(result)):
         means = np.sort(result.curves[f"means/{group}/{measure}"])
         if len(means):
-            shares = np.linspace(0, 100, len(means) + 1)
+            shares = np.linspace(0, 100, len(means) + 1, dtype=np.float64)
             lines.append(Line(label, meaning, means.repeat(2), shares.repeat(2)[1:-1]))
     return Chart("People's means", measure, "People up to it (%)", lines, y_range=(-2, 102))
 

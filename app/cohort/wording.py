@@ -36,7 +36,7 @@ _SYMBOLS = {
 def cohort_line(summary: Summary) -> str:
     """Say who was compared."""
     sizes = [f"{c['name']}: {c['people']} people, {c['trials']} trials" for c in summary["classes"]]
-    return "SIMULATED. " * summary["simulated"] + f"{summary['grouping']} ({'; '.join(sizes)})."
+    return "SIMULATED. " * bool(summary["simulated"]) + f"{summary['grouping']} ({'; '.join(sizes)})."
 
 
 def verdict(summary: Summary) -> str:
