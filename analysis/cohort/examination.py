@@ -112,6 +112,8 @@ def _facts(table: TrialTable, cohort: _Cohort) -> dict[str, Any]:
     if straddling := np.sum(np.count_nonzero(counts, axis=1) > 1):
         how = "are paired" if is_paired else "count each in the group with most of their trials"
         notes.append(f"People with trials in several groups: {straddling}. The group tests {how}.")
+    if any(name not in table.columns for name in cohort.predictors.names):
+        notes.append("A measure that several tasks share is taken for each task by itself.")
     if missing := np.isnan(cohort.predictors.values).sum():
         notes.append(
             f"Missing values: {missing}. The group tests skip them, and the classifier takes "

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from pursuitlab.analysis.cohort.ours import CIRCUMSTANCE, COEFFICIENT, by_task, is_ours, tasks_of
 from pursuitlab.analysis.cohort.settings import Question
 from pursuitlab.analysis.cohort.table import Categories, TrialTable
-from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.records.arrays import Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.table_header import column_name
@@ -19,12 +19,6 @@ _IDENTIFIER = re.compile(
     r"(.*_)?id|index|unnamed(_\d+)?|(row|trial|visit|session|run|repeat|repetition|subject|"
     r"participant|patient|person|record)(_?(id|no|nr|num|number|index|code))?"
 )
-# In the table of a study, these tell apart trackers, visits and ages rather than eyes.
-_CIRCUMSTANCE = re.compile(
-    "birth_year|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|data_loss|"
-    "noise_deg|longest_gap_s|gaps|late_frames|.*_(low|high)"
-)
-_COEFFICIENT = re.compile(f"([xy]_({'|'.join(MODEL_LABELS)})|coupling)_.*")
 _ALWAYS_BARRED = "a copy of what made the groups"
 
 
@@ -42,16 +36,20 @@ def choose_predictors(
 ) -> Predictors:
     """Screen the columns. One that is named as a predictor is spared the mere suspicions."""
     screen = _Screen(table, question, groups, people)
-    names, left_out = [], dict[str, list[str]]()
+    kept, left_out = {}, dict[str, list[str]]()
     for name in question.predictors or table.columns:
         if name in (question.person, *question.target) and not question.predictors:
             continue
         if reason := screen.objection(name):
             left_out.setdefault(reason, []).append(name)
-        else:
-            names.append(name)
-    values = np.array([table.numbers(name) for name in names]).reshape(len(names), table.rows).T
-    return Predictors(names, values, left_out)
+            continue
+        for part, values in by_task(name, table.numbers(name), screen.tasks).items():
+            if reason := screen.objection_to(values):
+                left_out.setdefault(reason, []).append(part)
+            else:
+                kept[part] = values
+    matrix = np.array(list(kept.values())).reshape(len(kept), table.rows).T
+    return Predictors(list(kept), matrix, left_out)
 
 
 class _Screen:
@@ -61,12 +59,12 @@ class _Screen:
         self._table, self._question, self._groups, self._people = table, question, groups, people
         is_measured = question.split != "column"
         self._sources = [table.numbers(name) for name in question.target if is_measured]
-        self._is_ours = {"origin", "stimulus_id"} <= table.columns.keys()
+        self._is_ours, self.tasks = is_ours(table), tasks_of(table, question)
         digits = [re.sub(r"\D", "", name)[:15] or "nan" for name in people.names]
         self._person_numbers = np.array(digits, float)[people.index]
 
     def objection(self, name: str) -> str | None:
-        """Return why a column is left out."""
+        """Return why a column is left out, whatever its numbers are."""
         question, values = self._question, self._table.columns[name]
         if name in question.ignore:
             return "as asked"
@@ -76,16 +74,19 @@ class _Screen:
             return reason
         if fault := self._table.faults.get(name):
             raise PursuitLabError(f"{fault.rstrip('.')}. Correct it, or ignore the column.")
-        if not isinstance(values, np.ndarray):
-            return "text"
-        return self._unusable(values) or (None if question.predictors else self._suspect(values))
+        return None if isinstance(values, np.ndarray) else "text"
+
+    def objection_to(self, values: Floats) -> str | None:
+        """Return why a column with these numbers is left out."""
+        reason = self._unusable(values)
+        return reason if reason or self._question.predictors else self._suspect(values)
 
     def _by_name(self, name: str) -> str | None:
         if _IDENTIFIER.fullmatch(name):
             return "an identifier"
-        if self._is_ours and _COEFFICIENT.fullmatch(name):
+        if self._is_ours and COEFFICIENT.fullmatch(name):
             return "a model's detail, comparable only between fits with the same structure"
-        if self._is_ours and _CIRCUMSTANCE.fullmatch(name):
+        if self._is_ours and CIRCUMSTANCE.fullmatch(name):
             return "about the recording rather than the eyes"
         return None
 
@@ -102,8 +103,8 @@ class _Screen:
         return _ALWAYS_BARRED if self._likeness(values) > 1 - 1e-9 else None
 
     def _suspect(self, values: Floats) -> str | None:
-        if np.isnan(values).mean() > 0.5:
-            return "empty in most rows"
+        if 2 * len(np.unique(self._people.index[~np.isnan(values)])) < len(self._people.names):
+            return "empty for most people"
         if self._likeness(values) >= NEAR_COPY:
             return f"nearly {_ALWAYS_BARRED}"
         return "a running number" if self._counts_off(values) else None

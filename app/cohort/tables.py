@@ -62,5 +62,5 @@ def study_columns(
     study: Study, progress: OnStage, *, in_workers: bool = False
 ) -> list[tuple[str, list[Any]]]:
     """Return the columns of a study's exported table, computing the results that are missing."""
-    results, _ = Export(study, Disclosure(), progress, in_workers=in_workers).tables()
+    results, _ = Export(study, Disclosure(notes=True), progress, in_workers=in_workers).tables()
     return [(name, [row.get(name) for row in results.rows]) for name in results.columns]

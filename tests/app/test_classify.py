@@ -63,7 +63,7 @@ def test_each_classifier_tells_three_classes_apart(options):
 
 
 def test_copies_of_the_class_and_identifiers_never_predict():
-    table = cohort(people=40, measures=2).sort_values("label", ignore_index=True)
+    table = cohort(people=40, measures=2).sort_values(["label", "person"], ignore_index=True)
     code = (table.label == "patient").astype(float)
     extra = {
         "coded": (7 - 3 * code).mask(table.index == 0),
@@ -97,7 +97,7 @@ def test_clusters_come_from_the_highest_jump_and_do_not_predict_themselves(monke
     place = np.unique(table.label, return_inverse=True)[1]
     table["m0"] += 20 * place
     table["m1"] += 30 * (place == 1)
-    for most in (4000, 40):
+    for most in (40, 4000):
         monkeypatch.setattr("pursuitlab.analysis.cohort.grouping.MAX_CLUSTERED", most)
         result = classify(table, ["m0", "m1"], "person", split="clusters", permutations=0)
         assert result.curves["groups"].tolist() == place.tolist()
@@ -111,8 +111,12 @@ def test_clusters_come_from_the_highest_jump_and_do_not_predict_themselves(monke
 def test_conditions_within_people_are_paired(small):
     table = small.assign(label=np.tile(["before", "before", "after"], 20))
     table["m2"] += 0.6 * (table.label == "after")
-    first = found(table)["tests"][0]
-    assert (first["measure"], first["test"], first["p_adjusted"] < 0.001) == ("m2", "paired t", True)
+    first = found(table, tests="anova")["tests"][0]
+    assert (first["measure"], first["test"], first["p_adjusted"] < 0.001) == (
+        "m2",
+        "paired t",
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -148,6 +152,21 @@ def test_a_table_gives_the_same_however_it_was_saved(small, tmp_path):
         for key in ("confusion_matrix", "predictors", "classes"):
             assert summary[key] == expected[key], path
         assert summary["tests"][0]["groups"][0] == pytest.approx(expected["tests"][0]["groups"][0])
+
+
+def test_our_measures_are_compared_task_by_task():
+    table = cohort(people=40, measures=1, repeats=4)
+    # Patients did more of the task in which everybody's measure is higher.
+    is_fast = table.index % 4 < np.where(table.label == "patient", 3, 1)
+    table["m0"] += 10 * is_fast
+    table = table.assign(origin="measured", stimulus_id="a", task_name="sine")
+    table["task_condition"] = np.where(is_fast, "fast", "slow")
+    summary = found(table)
+    assert summary["predictors"] == ["m0 [sine, fast]", "m0 [sine, slow]"]
+    assert min(test["p_value"] for test in summary["tests"]) > 0.05
+    assert found(table, only={"task_condition": "FAST"})["predictors"] == ["m0"]
+    with pytest.raises(PursuitLabError, match="several tasks"):
+        found(table, "m0", split="median")
 
 
 def test_progress_can_cancel(small):
@@ -201,7 +220,9 @@ def test_a_study_is_classified_by_its_usable_real_trials(cohort_study):
     summary = found(cohort_study.path, "group", "subject")
     assert (summary["trials"], summary["simulated"], summary["accuracy"]) == (12, False, 1)
     assert (summary["predictors"], summary["positive"]) == (["x_pursuit_gain"], "PD")
-    assert [word in " ".join(summary["notes"]) for word in ("excluded", "interr", "simul")] == [True] * 3
+    assert [word in " ".join(summary["notes"]) for word in ("excluded", "interr", "simul")] == [
+        True
+    ] * 3
 
 
 def test_the_window_gives_the_same_numbers_and_can_cancel(window, until, small, tmp_path, request):

@@ -39,15 +39,21 @@ def compare(samples, tests="auto", paired=False):
     return differences.compare(samples, list("abc")[: len(samples)], tests, paired=paired)
 
 
+def plant_model(values):
+    return ols("y ~ C(g)", pd.DataFrame({"y": values, "g": np.repeat([0, 1, 2], 10)})).fit()
+
+
 def test_anova_and_scheffe_agree_with_a_linear_model():
     found = compare(PLANTS)
-    model = ols("y ~ C(g)", {"y": np.concatenate(PLANTS), "g": np.repeat([0, 1, 2], 10)}).fit()
+    model = plant_model(np.concatenate(PLANTS))
     assert (found["test"], found["degrees_of_freedom"]) == ("ANOVA", [2, 27])
     assert found["statistic"] == pytest.approx(4.846, abs=5e-4)
     assert found["p_value"] == pytest.approx(anova_lm(model)["PR(>F)"].iloc[0])
     assert found["effect_size"] == pytest.approx(model.rsquared)
     for pair, contrast in zip(found["pairs"], [[0, 1, 0], [0, 0, 1], [0, -1, 1]], strict=True):
-        assert pair["p_value"] == pytest.approx(stats.f.sf(model.f_test(contrast).fvalue / 2, 2, 27))
+        assert pair["p_value"] == pytest.approx(
+            stats.f.sf(model.f_test(contrast).fvalue / 2, 2, 27)
+        )
         assert pair["difference"] == pytest.approx(model.params @ contrast)
 
 
@@ -55,7 +61,7 @@ def test_kruskal_wallis_gives_the_published_value_and_takes_over_for_skewed_data
     found = compare(PLANTS, "ranks")
     assert (found["statistic"], found["p_value"]) == pytest.approx((7.9882, 0.01842), abs=5e-5)
     ranks = stats.rankdata(np.concatenate(PLANTS))
-    on_ranks = ols("y ~ C(g)", {"y": ranks, "g": np.repeat([0, 1, 2], 10)}).fit()
+    on_ranks = plant_model(ranks)
     assert found["effect_size"] == pytest.approx(on_ranks.rsquared)
     assert compare([np.exp(3 * sample) for sample in PLANTS])["test"] == "Kruskal-Wallis"
 
