@@ -41,7 +41,7 @@ def make_groups(table: TrialTable, question: Question, method: Method) -> Groupi
     if len(groups.names) > MAX_GROUPS:
         raise PursuitLabError(
             f"{first} has {len(groups.names)} values, and at most {MAX_GROUPS} can be classes. "
-            "Split a measure at its median (--split median), or cluster it (--split clusters)."
+            "Make the groups by a median split or by clustering (--split median or clusters)."
         )
     return Grouping(groups, f"Groups by {first}")
 

@@ -9,11 +9,13 @@ from pursuitlab.analysis.cohort.table import Categories, TrialTable, listed
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.visit import VisitNotes
 
-#: These tell apart trackers, visits and ages rather than eyes.
+#: These tell apart trackers, visits, ages and clinical scores rather than eyes.
 CIRCUMSTANCE = re.compile(
-    "birth_year|score|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|"
-    "data_loss|noise_deg|longest_gap_s|gaps|late_frames|.*_(low|high)"
+    "birth_year|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|"
+    "data_loss|noise_deg|longest_gap_s|gaps|late_frames|.*_(low|high)|"
+    + "|".join(VisitNotes.model_fields)
 )
 COEFFICIENT = re.compile(f"([xy]_({'|'.join(MODEL_LABELS)})|coupling)_.*")
 _TASK_COLUMNS = ("task_name", "task_condition")

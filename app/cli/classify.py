@@ -71,7 +71,7 @@ def _print(summary: Summary) -> None:
         makers = (wording.score_rows, wording.confusion_rows, wording.selection_rows)
         parts += [table(make(summary)) for make in makers]
     if summary["tests"]:
-        parts += [wording.differences_line(summary), table(wording.difference_rows(summary), 2)]
+        parts += [wording.differences_line(summary), table(wording.difference_rows(summary))]
         differing = [t for t in summary["tests"] if t.get("p_adjusted", 1) <= wording.LEVEL]
         parts += [table(wording.pair_rows(test)) for test in differing if len(test["pairs"]) > 1]
     print("\n\n".join(filter(None, [*parts, _wrapped(*wording.notes(summary))])))

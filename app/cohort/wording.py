@@ -36,7 +36,9 @@ _SYMBOLS = {
 def cohort_line(summary: Summary) -> str:
     """Say who was compared."""
     sizes = [f"{c['name']}: {c['people']} people, {c['trials']} trials" for c in summary["classes"]]
-    return "SIMULATED. " * bool(summary["simulated"]) + f"{summary['grouping']} ({'; '.join(sizes)})."
+    return (
+        "SIMULATED. " * bool(summary["simulated"]) + f"{summary['grouping']} ({'; '.join(sizes)})."
+    )
 
 
 def verdict(summary: Summary) -> str:
@@ -113,7 +115,7 @@ def selection_rows(summary: Summary) -> Rows:
 def difference_rows(summary: Summary) -> Rows:
     """Return each measure's means and test."""
     heads = [f"{each['name']}: mean (SD)" for each in summary["classes"]]
-    rows = [["Measure", "Test", *heads, "Effect", "p", "Corrected p"]]
+    rows = [["Measure", "Corrected p", "p", "Effect", "Test", *heads]]
     for test in summary["tests"]:
         means = [
             WITHHELD
@@ -122,11 +124,11 @@ def difference_rows(summary: Summary) -> Rows:
             for group in test["groups"]
         ]
         if "withheld" in test:
-            rows.append([test["measure"], "none", *means, *[WITHHELD] * 3])
+            rows.append([test["measure"], *[WITHHELD] * 4, *means])
             continue
         effect = f"{_SYMBOLS[test['effect']]} {number(test['effect_size'], 2)}"
-        ends = [effect, _p(test["p_value"]), _p(test["p_adjusted"])]
-        rows.append([test["measure"], test["test"], *means, *ends])
+        p_values = _p(test["p_adjusted"]), _p(test["p_value"])
+        rows.append([test["measure"], *p_values, effect, test["test"], *means])
     return rows
 
 

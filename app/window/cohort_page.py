@@ -169,7 +169,7 @@ class CohortPage(QWidget):
 
     def _refresh(self) -> None:
         has_result = self.view.result is not None
-        self._hint.setVisible(not has_result)
+        self._hint.setVisible(not (has_result or self.is_busy))
         self.view.setVisible(has_result)
         self._progress.setVisible(self.is_busy)
         self._actions.setVisible(not self.is_busy)

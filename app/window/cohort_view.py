@@ -1,7 +1,8 @@
 """A cohort's result: the verdict, and tabs for the classifier, the tests, the groups and notes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
 from pursuitlab.app.charts import cohort
 from pursuitlab.app.cohort import wording
@@ -28,7 +29,7 @@ class TextTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(_ROW_PX)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setResizeContentsPrecision(50)
-        self.horizontalHeader().setMinimumSectionSize(80)
+        self.horizontalHeader().setMinimumSectionSize(50)
 
     def list_rows(self, rows: wording.Rows) -> None:
         """Show a header and the rows below it."""
@@ -44,13 +45,23 @@ class TextTable(QTableWidget):
                     self.setItem(number - 1, place, item)
                 else:
                     self.setHorizontalHeaderItem(place, item)
-        header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        self.resizeColumnsToContents()
-        for place in range(self.columnCount()):
-            header.resizeSection(place, header.sectionSize(place) + 14)
+        self._fit_columns()
         if self._most_rows:
             self.setFixedHeight(_ROW_PX * min(len(rows), self._most_rows + 1) + 10)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Share the new width among the columns."""
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Unlike Qt's own stretching, never make a column narrower than its text."""
+        self.resizeColumnsToContents()
+        spare = (self.viewport().width() - self.horizontalHeader().length()) // (
+            self.columnCount() or 1
+        )
+        for place in range(self.columnCount()):
+            self.setColumnWidth(place, self.columnWidth(place) + max(spare, 4))
 
 
 class CohortView(QWidget):

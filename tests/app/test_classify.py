@@ -163,7 +163,7 @@ def test_our_measures_are_compared_task_by_task():
     table["task_condition"] = np.where(is_fast, "fast", "slow")
     summary = found(table)
     assert summary["predictors"] == ["m0 [sine, fast]", "m0 [sine, slow]"]
-    assert min(test["p_value"] for test in summary["tests"]) > 0.05
+    assert max(test["effect_size"] for test in summary["tests"]) < 0.2  # Pooled, it is 0.9.
     assert found(table, only={"task_condition": "FAST"})["predictors"] == ["m0"]
     with pytest.raises(PursuitLabError, match="several tasks"):
         found(table, "m0", split="median")
