@@ -114,6 +114,11 @@ def _facts(table: TrialTable, cohort: _Cohort) -> dict[str, Any]:
         notes.append(f"People with trials in several groups: {straddling}. The group tests {how}.")
     if any(name not in table.columns for name in cohort.predictors.names):
         notes.append("A measure that several tasks share is taken for each task by itself.")
+    if apart := cohort.predictors.separating(cohort.groups.index):
+        notes.append(
+            f"The groups do not overlap at all in {listed(apart)}. "
+            "Ignore a column if the classes were made from it."
+        )
     if missing := np.isnan(cohort.predictors.values).sum():
         notes.append(
             f"Missing values: {missing}. The group tests skip them, and the classifier takes "

@@ -13,11 +13,15 @@ from pursuitlab.records.visit import VisitNotes
 
 #: These tell apart trackers, visits, ages and clinical scores rather than eyes.
 CIRCUMSTANCE = re.compile(
-    "birth_year|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|"
+    "birth_year|exposure|samples|rate_hz|duration_s|jointly|version|stimulus.*|task_.*|fluency_(parts|tracking_ratio)|"
     "data_loss|noise_deg|longest_gap_s|gaps|late_frames|.*_(low|high)|"
     + "|".join(VisitNotes.model_fields)
 )
 COEFFICIENT = re.compile(f"([xy]_({'|'.join(MODEL_LABELS)})|coupling)_.*")
+#: The design-fluency scores, which follow from each other: one is no evidence about another.
+DRAWING_SCORE = re.compile(
+    "fluency_(.*design.*|perseverations|error.*|.*(rotation|enumeration).*|drawing_s|pausing_s)"
+)
 _TASK_COLUMNS = ("task_name", "task_condition")
 
 

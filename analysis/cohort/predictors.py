@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from pursuitlab.analysis.cohort.ours import CIRCUMSTANCE, COEFFICIENT, by_task, is_ours, tasks_of
+from pursuitlab.analysis.cohort.ours import (
+    CIRCUMSTANCE,
+    COEFFICIENT,
+    DRAWING_SCORE,
+    by_task,
+    is_ours,
+    tasks_of,
+)
 from pursuitlab.analysis.cohort.settings import Question
 from pursuitlab.analysis.cohort.table import Categories, TrialTable
 from pursuitlab.records.arrays import Floats, Ints
@@ -29,6 +36,12 @@ class Predictors:
     names: list[str]
     values: Floats
     left_out: dict[str, list[str]]
+
+    def separating(self, groups: Ints) -> list[str]:
+        """Return the columns in which no two groups overlap. A threshold may have made them."""
+        own = [self.values[groups == group] for group in range(groups.max() + 1)]
+        lows, highs = (np.sort([end(v, axis=0) for v in own], 0) for end in (np.nanmin, np.nanmax))
+        return [self.names[i] for i in np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0))]
 
 
 def choose_predictors(
@@ -88,6 +101,10 @@ class _Screen:
             return "a model's detail, comparable only between fits with the same structure"
         if self._is_ours and CIRCUMSTANCE.fullmatch(name):
             return "about the recording rather than the eyes"
+        if DRAWING_SCORE.fullmatch(name) and any(
+            map(DRAWING_SCORE.fullmatch, self._question.target)
+        ):
+            return "a score of the designs that made the groups"
         return None
 
     def _unusable(self, values: Floats) -> str | None:

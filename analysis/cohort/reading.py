@@ -22,7 +22,7 @@ MAX_CELLS = 20_000_000
 #: Beyond this, squares overflow. No measure comes near it.
 _LARGEST = 1e100
 _NUMBER = re.compile(
-    r"[-+−]?(\d{1,3}([.,'’\s]\d{3})+|\d*)([.,]\d*)?(e[-+]?\d+)?\s?%?|[-+]?inf(inity)?",  # noqa: RUF001
+    r"(?=.*\d)[-+−]?(\d{1,3}([.,'’\s]\d{3})+|\d*)([.,]\d*)?(e[-+]?\d+)?\s?%?|[-+]?inf(inity)?",  # noqa: RUF001
     re.IGNORECASE,
 )
 

@@ -90,7 +90,7 @@ class TrialTable:
         if not (count := int(rows.sum())):
             return self
         if count == self.rows:
-            raise PursuitLabError(f"no row is left without those {reason}")
+            raise PursuitLabError(f"there are only rows {reason}")
         columns: dict[str, Floats | Labels] = {
             name: Labels(c.values, c.index[~rows]) if isinstance(c, Labels) else c[~rows]
             for name, c in self.columns.items()

@@ -88,6 +88,10 @@ def test_a_median_split_leaves_out_what_made_it(small):
     summary = found(table, "m0", split="median")
     assert [each["trials"] for each in summary["classes"]] == [30, 30]
     assert summary["predictors"] == ["m1", "m2", "m3"]
+    by_hand = found(table.assign(label=table.m2 > 0))
+    assert "do not overlap at all in m2." in " ".join(by_hand["notes"])
+    scored = small.rename(columns={"m0": "fluency_designs", "m2": "fluency_perseverations"})
+    assert found(scored, "fluency_designs", split="median")["predictors"] == ["m1", "m3"]
     tied = found(small.assign(errors=(small.m0 - 2.5).clip(0)), "errors", split="median")
     assert tied["classes"][1]["trials"] == (small.m0 > 2.5).sum()
 
@@ -125,7 +129,7 @@ def test_conditions_within_people_are_paired(small):
         (lambda t: t.assign(label="control"), "only one class"),
         (lambda t: t.head(12), "too few people"),
         (lambda t: t.assign(label=t.m0), "--split median"),
-        (lambda t: t.assign(label=None), "no row is left"),
+        (lambda t: t.assign(label=None), "only rows with no label"),
         (lambda t: t[["person", "label"]].assign(a=1, b=None), r"a \(constant\); b \(empty\)"),
         (lambda t: t.rename(columns={"label": "lable"}), "Did you mean lable"),
         (lambda t: t.assign(m1=t.m1.astype(str).mask(t.index == 4, "oops")), "row 5: m1 is 'oops'"),
