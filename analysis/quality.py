@@ -62,8 +62,9 @@ def with_task(quality: Quality, task: TaskSummary) -> Quality:
     reason = task["objection"]
     if not reason and task["valid_trials"] < LEAST_VALID_SHARE * task["trials"]:
         faults = Counter(row["fault"] for row in task["rows"] if row["fault"])
-        share = f"{faults.total()} of {task['trials']} {TASKS[task['name']].rows}"
-        reason = f"{share} could not be measured, mostly because {faults.most_common(1)[0][0]}."
+        share = f"{faults.total()} of the {task['trials']} {TASKS[task['name']].rows}"
+        subject, mostly = share if task["trials"] > 1 else "It", "mostly " * (len(faults) > 1)
+        reason = f"{subject} could not be measured, {mostly}because {faults.most_common(1)[0][0]}."
     doubted = reason is not None and quality.verdict == "good"
     return replace(quality, verdict="doubtful", reason=reason or "") if doubted else quality
 

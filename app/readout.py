@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.analysis.tasks.table import PURSUIT_TASKS, TASKS, TaskSummary
 
 Summary: TypeAlias = Mapping[str, Any]
 
 AXIS_NAMES = {"x": "Horizontal", "y": "Vertical"}
 WITHHELD = "–"
+_OWN_LATENCY = "Latencies and delays include the tracker's and the screen's own."
 ORIGIN_MARKS = {"simulated": "SIMULATED", "replayed": "REPLAYED", "pointer": "MOUSE POINTER"}
 
 
@@ -28,6 +30,14 @@ MEASURES = {
     "position_gain": Measure("Position gain", 1, 2),
     "delay_s": Measure("Position delay (ms)", 1000, 0),
 }
+
+
+class TaskRow(NamedTuple):
+    """A clinical measure with its value, or the measures that one reason withholds."""
+
+    label: str
+    value: str = ""
+    reason: str = ""
 
 
 def number(value: float | None, decimals: int, scale: float = 1) -> str:
@@ -61,12 +71,60 @@ def error_unit(summary: Summary) -> tuple[str, str]:
     return ("deg", "°") if summary["settings"]["signal"] == "position" else ("deg_s", "°/s")
 
 
+def is_clinical(summary: Summary) -> bool:
+    """Tell whether a trial is a block of a task with measures of its own."""
+    return summary["task"]["name"] in TASKS
+
+
+def pursuit_axes(summary: Summary) -> Mapping[str, Summary]:
+    """Return a trial's axes, or none if its task has neither pursuit measures nor models."""
+    axes: Mapping[str, Summary] = summary["axes"]
+    return axes if summary["task"]["name"] in PURSUIT_TASKS else {}
+
+
+def task_rows(task: TaskSummary) -> list[TaskRow]:
+    """Return a task's measures, and then a row for each reason that stands in place of some."""
+    measures, rows = TASKS[task["name"]].measures, []
+    labels: dict[str, list[str]] = {}
+    for key, value in task["measures"].items():
+        measure = measures[key]
+        if value is None:
+            labels.setdefault(task["withheld"][key], []).append(measure.label)
+        else:
+            rows.append(TaskRow(measure.heading, number(value, measure.decimals, measure.scale)))
+    for reason, (first, *rest) in labels.items():
+        listed = ", ".join([first, *(label[0].lower() + label[1:] for label in rest)])
+        rows.append(TaskRow(listed if rows or len(labels) > 1 else "Every measure", reason=reason))
+    return rows
+
+
+def task_basis(task: TaskSummary) -> str:
+    """Return how much a task's measures rest on."""
+    blocks = f" in {task['blocks']} trials" * (task["blocks"] > 1)
+    return f"{TASKS[task['name']].rows.capitalize()} measured{blocks}: {task['valid_trials']} of {task['trials']}."
+
+
+def task_notes(task: TaskSummary, *, delays_include_latency: bool) -> list[str]:
+    """Return what a reader of a task's measures must know."""
+    lines = []
+    if task["recognised"] and task["name"] == "prosaccade" and not task["objection"]:
+        lines.append(
+            "Taken for pro-saccades from the target's path. If the person was asked to look "
+            "away, set the analysis's task to antisaccade."
+        )
+    given = [key for key, value in task["measures"].items() if value is not None]
+    if delays_include_latency and any("latency" in key or "phase" in key for key in given):
+        lines.append(_OWN_LATENCY)
+    return lines
+
+
 def measure_rows(summary: Summary) -> list[list[str]]:
     """Return each measure's label and its value on each axis."""
-    axes = summary["axes"].values()
+    axes = pursuit_axes(summary).values()
     return [
         [measure.label, *(number(a.get(key), measure.decimals, measure.scale) for a in axes)]
         for key, measure in MEASURES.items()
+        if axes
     ]
 
 
@@ -85,7 +143,7 @@ def ranked_models(summary: Summary) -> list[str]:
     """Return the models by their held-out error over the axes, best first."""
     key = f"held_out_rmse_{error_unit(summary)[0]}"
     errors: dict[str, list[float | None]] = {}
-    for axis in summary["axes"].values():
+    for axis in pursuit_axes(summary).values():
         for name, model in axis.get("models", {}).items():
             errors.setdefault(name, []).append(model.get(key))
     return sorted(errors, key=lambda n: (errors[n].count(None), sum(filter(None, errors[n]))))
@@ -100,7 +158,7 @@ def model_error(summary: Summary, axis: str, name: str, kind: str) -> str:
 def notes(summary: Summary) -> list[str]:
     """Return why each dash is a dash, one line for each reason, and what delays include."""
     subjects: dict[str, dict[str, list[str]]] = {}
-    for axis, found in summary["axes"].items():
+    for axis, found in pursuit_axes(summary).items():
         reasons = {
             MEASURES[key].label.split(" (")[0]: reason
             for key, reason in found["withheld"].items()
@@ -116,15 +174,16 @@ def notes(summary: Summary) -> list[str]:
     if summary["excluded"]:
         lines.append(f"Excluded: {summary['excluded']}")
     timed = any(found.get("pursuit_latency_s") is not None for found in summary["axes"].values())
-    if timed and summary["delays_include_latency"]:
-        lines.append("Latency and delay include the tracker's and the screen's own.")
-    return lines
+    unknown = summary["delays_include_latency"]
+    lines += task_notes(summary["task"], delays_include_latency=unknown)
+    return list(dict.fromkeys(lines + [_OWN_LATENCY] * (timed and unknown)))
 
 
 def _scope(summary: Summary, labels_by_axis: Mapping[str, list[str]]) -> str:
     labels = list(dict.fromkeys(label for found in labels_by_axis.values() for label in found))
     everything = len(MEASURES) + len(summary["settings"]["models"])
-    scope = "Every measure" if len(labels) == everything else ", ".join(labels)
+    whole = "Pursuit and models" if is_clinical(summary) else "Every measure"
+    scope = whole if len(labels) == everything else ", ".join(labels)
     if len(labels_by_axis) < len(summary["axes"]):
         scope += f" ({AXIS_NAMES[next(iter(labels_by_axis))].lower()})"
     return scope

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.analysis.tasks.table import TASKS, title
 from pursuitlab.app.charts.chart import Chart, Line, Sheet
-from pursuitlab.app.readout import AXIS_NAMES, MEASURES, Summary
+from pursuitlab.app.readout import AXIS_NAMES, MEASURES, Summary, is_clinical, pursuit_axes
 from pursuitlab.records.arrays import Floats
 
 #: A model's coefficients can be compared only between fits that agree in these.
@@ -21,7 +22,7 @@ _MUST_AGREE = {
 def quantities(summary: Summary, axis: str) -> dict[str, float]:
     """Return a trial's measures and model parameters on one axis, by label."""
     found = summary["axes"].get(axis, {})
-    values = {
+    values = _task_quantities(summary) | {
         measure.label: found[key] * measure.scale
         for key, measure in MEASURES.items()
         if found.get(key) is not None
@@ -34,7 +35,8 @@ def quantities(summary: Summary, axis: str) -> dict[str, float]:
 def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) -> Sheet:
     """Return each axis's cloud of the trials that can be compared with the current one."""
     row = []
-    for axis in current["axes"]:
+    of_task = set(labels) <= _task_quantities(current).keys() or not pursuit_axes(current)
+    for axis in list(current["axes"])[: 1 if of_task else None]:
         kind = _kind(current, axis, labels)
         alike = [other for other in others if _kind(other, axis, labels) == kind]
         lines = [
@@ -46,11 +48,19 @@ def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) 
             if len(points := _points(summaries, axis, labels))
         ]
         left_out = len(others) - len(alike)
-        title = AXIS_NAMES[axis] + f" ({left_out} not comparable)" * bool(left_out)
+        name = title(current["task"]) if of_task else AXIS_NAMES[axis]
+        name += f" ({left_out} not comparable)" * bool(left_out)
         x_range, y_range = _span([line.x for line in lines]), _span([line.y for line in lines])
         empty = "No trial has both"
-        row.append(Chart(title, *labels, lines, x_range=x_range, y_range=y_range, empty=empty))
+        row.append(Chart(name, *labels, lines, x_range=x_range, y_range=y_range, empty=empty))
     return [row]
+
+
+def _task_quantities(summary: Summary) -> dict[str, float]:
+    if not is_clinical(summary):
+        return {}
+    measures, values = TASKS[summary["task"]["name"]].measures, summary["task"]["measures"]
+    return {measures[k].heading: v * measures[k].scale for k, v in values.items() if v is not None}
 
 
 def _span(groups: Sequence[Floats]) -> tuple[float, float] | None:
@@ -69,7 +79,12 @@ def _points(summaries: Sequence[Summary], axis: str, labels: tuple[str, str]) ->
 
 def _kind(summary: Summary, axis: str, labels: tuple[str, str]) -> list[object]:
     settings: Mapping[str, object] = summary["settings"]
-    kind = [summary["origin"], settings["signal"]]
+    kind = [
+        summary["origin"],
+        settings["signal"],
+        summary["task"]["name"],
+        summary["task"]["condition"],
+    ]
     for name, keys in _MUST_AGREE.items():
         if any(label.startswith(f"{MODEL_LABELS[name]}: ") for label in labels):
             kind += [settings[key] for key in keys]

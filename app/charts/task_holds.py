@@ -102,7 +102,11 @@ def _from_target(view: TaskView) -> Chart:
 def _drifts(view: TaskView) -> Chart:
     axis, way = AXES.index(view.axis), _POSITIVE[view.axis]
     sides = ("centre", *(("left", "right"), ("up", "down"))[axis])
-    why = "" if any(not view.why(f"{side}_drift_deg_s") for side in sides[1:]) else view.why(f"{way}_drift_deg_s")
+    why = (
+        ""
+        if any(not view.why(f"{side}_drift_deg_s") for side in sides[1:])
+        else view.why(f"{way}_drift_deg_s")
+    )
     pairs = [
         (row["place_deg"][axis], row["drift"]["velocity_deg_s"][axis])
         for row in view.rows

@@ -100,7 +100,9 @@ def _mean_velocity(view: TaskView) -> Chart:
             Line("Gaze", "gaze", 1000 * VELOCITY_S, mean_velocity_deg_s(rows)),
         ]
     if not view.why("latency_s") and (onset := fit_onset(rows)):
-        corners_s = np.append(VELOCITY_S[0], onset.latency_s + np.array([0, onset.rise_s, OPEN_LOOP_S]))
+        corners_s = np.append(
+            VELOCITY_S[0], onset.latency_s + np.array([0, onset.rise_s, OPEN_LOOP_S])
+        )
         fitted_deg_s = onset.velocity_deg_s(corners_s)
         lines.append(Line("Two-line fit", "warning", 1000 * corners_s, fitted_deg_s))
         lines += dots("Onset", "warning", [(1000 * onset.latency_s, onset.baseline_deg_s)])

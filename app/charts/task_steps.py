@@ -75,7 +75,10 @@ def _aligned(view: TaskView, kinds: Kinds) -> Chart:
         "Towards the target (°)",
         lines + dots("Onset", "gain_delay", onsets),
         x_range=(-100, 1000),
-        y_range=(-reach_deg if went_away else -0.15 * reach_deg, reach_deg * (1 if went_away else 0.8)),
+        y_range=(
+            -reach_deg if went_away else -0.15 * reach_deg,
+            reach_deg * (1 if went_away else 0.8),
+        ),
         empty=_NONE,
     )
 

@@ -88,4 +88,6 @@ def gains(view: TaskView, title: str, x_label: str) -> Chart:
     ends = np.array([0.0, len(rows) + 1])
     unity = Line("", "guide", ends, np.ones(2), "dashed")
     shown = [unity, *lines] if lines and not view.why("gain") else []
-    return Chart(title, x_label, "Gain", shown, y_range=from_zero(lines, "y", 1.1), empty=view.why("gain"))
+    return Chart(
+        title, x_label, "Gain", shown, y_range=from_zero(lines, "y", 1.1), empty=view.why("gain")
+    )

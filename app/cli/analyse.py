@@ -2,23 +2,58 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, starmap
 from pathlib import Path
+from typing import Any
 
 from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.app import readout
 from pursuitlab.app.batch import run_jobs
+from pursuitlab.app.blocks import pooled_groups
 from pursuitlab.app.charts.chart import Sheet
-from pursuitlab.app.charts.traces import View, traces
-from pursuitlab.app.cli.console import print_json, print_summary, tell
+from pursuitlab.app.charts.tasks import task_sheet
+from pursuitlab.app.charts.traces import View
+from pursuitlab.app.cli.console import print_json, print_pooled, print_summary, tell
 from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.failures import explain
 from pursuitlab.app.jobs import Job, Progress, validation_trials
+from pursuitlab.app.readout import Summary
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import open_source
 from pursuitlab.records.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class _Pool:
+    """The blocks of one task in one file or visit."""
+
+    visit: int | None
+    blocks: list[tuple[Job, Result]]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summaries = [result.summary for _, result in self.blocks]
+        return {
+            **{key: summaries[0][key] for key in ("source", "subject", "origin", "simulated")},
+            "visit": self.visit,
+            "trials": [summary["trial"] for summary in summaries],
+            "delays_include_latency": any(each["delays_include_latency"] for each in summaries),
+            "task": pool_blocks([summary["task"] for summary in summaries]),
+        }
+
+    @property
+    def heading(self) -> str:
+        whole = {"trial": None, "status": "complete", "excluded": None}
+        visit = f" · visit {self.visit}" * (self.visit is not None)
+        return f"{readout.heading(self.summary | whole)}{visit} · pooled"
+
+    def sheet(self) -> tuple[str, Sheet]:
+        return self.heading, task_sheet(_view(*self.blocks[0]), [r for _, r in self.blocks])
 
 
 def analyse(arguments: Namespace) -> int:
@@ -27,19 +62,21 @@ def analyse(arguments: Namespace) -> int:
     if arguments.plot:
         from pursuitlab.app.charts import figure  # Matplotlib takes half a second to import.
 
-        figure.check_destination(arguments.plot, len(jobs))
-    summaries, sheets = [], []
+        figure.check_destination(arguments.plot, 1 if arguments.pooled else len(jobs))
+    done = []
     for progress, result in _results(jobs):
-        summaries.append(result.summary)
-        if not arguments.json:
+        done.append((progress.job, result if arguments.plot else Result(result.summary, {})))
+        if not (arguments.json or arguments.pooled):
             print_summary(result.summary)
-        if arguments.plot:
-            sheets.append(_sheet(progress.job, result))
-    if arguments.json:
-        print_json(summaries)
-    if sheets:
+    pools = _pools(done)
+    if arguments.pooled and done and not pools:
+        tell("There is no clinical task to pool.")
+    _print(arguments, [result.summary for _, result in done], pools)
+    if arguments.plot and (
+        sheets := [p.sheet() for p in pools] if arguments.pooled else [*starmap(_sheet, done)]
+    ):
         figure.save_sheets(arguments.plot, sheets)
-    return unreadable or len(summaries) < len(jobs)
+    return unreadable or len(done) < len(jobs)
 
 
 def reanalyse(arguments: Namespace) -> int:
@@ -88,6 +125,39 @@ def _results(jobs: Sequence[Job]) -> Iterator[tuple[Progress, Result]]:
         yield progress, progress.result
 
 
-def _sheet(job: Job, result: Result) -> tuple[str, Sheet]:
+def _pools(done: Sequence[tuple[Job, Result]]) -> list[_Pool]:
+    clinical = {job: result for job, result in done if readout.is_clinical(result.summary)}
+    visits: dict[tuple[Path, int | None], list[tuple[Job, Summary]]] = {}
+    for path, jobs in groupby(clinical, lambda job: job.source):
+        own = list(jobs)
+        with open_source(path, own[0].reading) as source:
+            visit_of = {entry.id: entry.visit for entry in source.trials()}
+        for job in own:
+            visits.setdefault((path, visit_of[job.trial]), []).append((job, clinical[job].summary))
+    return [
+        _Pool(visit, [(job, clinical[job]) for job in group])
+        for (_, visit), trials in visits.items()
+        for group in pooled_groups(trials)
+    ]
+
+
+def _print(arguments: Namespace, summaries: list[Summary], pools: list[_Pool]) -> None:
+    """Print what could not be printed as each trial was done."""
+    if arguments.json:
+        print_json([pool.summary for pool in pools] if arguments.pooled else summaries)
+        return
+    for pool in pools:
+        if arguments.pooled or len(pool.blocks) > 1:
+            task, unknown = pool.summary["task"], pool.summary["delays_include_latency"]
+            print_pooled(
+                pool.heading, task, readout.task_notes(task, delays_include_latency=unknown)
+            )
+
+
+def _view(job: Job, result: Result) -> View:
     with open_source(job.source, job.reading) as source:
-        return readout.heading(result.summary), traces(View(source.recording(job.trial), result))
+        return View(source.recording(job.trial), result)
+
+
+def _sheet(job: Job, result: Result) -> tuple[str, Sheet]:
+    return readout.heading(result.summary), task_sheet(_view(job, result))

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
+from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.app import readout
 from pursuitlab.app.readout import AXIS_NAMES, Summary
 
@@ -40,10 +41,14 @@ def print_summary(summary: Summary) -> None:
     parts = [
         f"{summary['samples']} samples at {readout.number(summary['rate_hz'], 0)} Hz",
         textwrap.fill(f"Quality: {quality['verdict']}. {quality['reason']}", _WIDTH),
+        *(["", *_task_lines(summary["task"])] if readout.is_clinical(summary) else []),
         "",
         table(
             [
-                ["", *(AXIS_NAMES[axis] for axis in summary["axes"])],
+                [
+                    "Over the whole trial" * readout.is_clinical(summary),
+                    *(AXIS_NAMES[axis] for axis in readout.pursuit_axes(summary)),
+                ],
                 *readout.measure_rows(summary),
                 *readout.trial_rows(summary),
             ]
@@ -61,6 +66,23 @@ def print_summary(summary: Summary) -> None:
     ]
     print(readout.heading(summary))
     print(textwrap.indent("\n".join(parts), "  "), end="\n\n", flush=True)
+
+
+def print_pooled(heading: str, task: TaskSummary, notes: Sequence[str]) -> None:
+    """Print the measures of several blocks together."""
+    parts = [*_task_lines(task), *(textwrap.fill(note, _WIDTH) for note in notes)]
+    print(heading)
+    print(textwrap.indent("\n".join(parts), "  "), end="\n\n", flush=True)
+
+
+def _task_lines(task: TaskSummary) -> list[str]:
+    rows = readout.task_rows(task)
+    given = [[row.label, row.value] for row in rows if not row.reason]
+    return [
+        f"{title(task)}. {readout.task_basis(task)}",
+        *([table(given)] if given else []),
+        *(textwrap.fill(f"{row.label}: {row.reason}", _WIDTH) for row in rows if row.reason),
+    ]
 
 
 def _fitted(summary: Summary, axis: str) -> bool:

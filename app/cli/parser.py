@@ -114,6 +114,11 @@ def _add_analyse(commands: Any) -> None:
         metavar="SOURCE",
         help="also give each model's error on these trials",
     )
+    parser.add_argument(
+        "--pooled",
+        action="store_true",
+        help="give each clinical task once for each file or visit, in place of each trial",
+    )
     _add_analysis(parser)
     add_reading_options(parser)
     _add_json(parser)

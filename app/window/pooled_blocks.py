@@ -49,8 +49,10 @@ class PooledBlocks(QObject):
         before, self._shown = self._shown, None
         if item and result and result.summary["task"]["name"] in TASKS:
             self._shown = item, result
+        if item is None:
+            self._asked = set()  # The user may have cancelled them.
         if not (before and self._shown and before[0].key == self._shown[0].key):
-            self.pooled, self._asked = Pooled([]), set()
+            self.pooled = Pooled([])
         if self._shown and result and result.summary["finished"] and self._shown != before:
             self._gather()
 

@@ -5,12 +5,17 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from pursuitlab.app.charts.traces import View, traces
+from pursuitlab.analysis.tasks.pooling import pool_blocks
+from pursuitlab.analysis.tasks.table import TaskSummary
+from pursuitlab.app.blocks import pooled_with, same_visit
+from pursuitlab.app.charts.tasks import task_sheet
+from pursuitlab.app.charts.traces import View
 from pursuitlab.app.jobs import Progress
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.live.session import KEYS
 from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
+from pursuitlab.app.readout import Summary, is_clinical
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.live_view import TRACE_S, LiveTraces, Mirror
 from pursuitlab.app.window.norm_verdict import NormVerdict
@@ -30,6 +35,7 @@ from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.result import Result
+from pursuitlab.records.study import Study
 
 #: The word on the first button, and what the headline says, in each phase.
 _WORDS = {
@@ -166,6 +172,13 @@ class RecordPage(QWidget):
             self.panel.show_summary(self._title, news.result.summary)
             if is_first or news.done:
                 self._draw()
+            if news.done and is_clinical(news.result.summary):
+                work = partial(_pooled, study, news.job.trial, news.result.summary)
+                self._workspace.in_background(work, partial(self._take_pooled, news.result))
+
+    def _take_pooled(self, result: Result, task: TaskSummary | None) -> None:
+        if result is self._result:
+            self.panel.show_pooled(task)
 
     def _take(self, recording: Recording) -> None:
         if recording.trial == str(self._trial):
@@ -176,7 +189,15 @@ class RecordPage(QWidget):
     def _draw(self) -> None:
         if self._recording is not None:
             self._fit.setCurrentIndex(1)
-            self.charts.draw(traces(View(self._recording, self._result)))
+            self.charts.draw(task_sheet(View(self._recording, self._result)))
+
+
+def _pooled(study: Study, trial: int, summary: Summary) -> TaskSummary | None:
+    """Return a block's task over the visit so far, if it has other blocks."""
+    stored = {e.id: study.summary(e.id) for e in same_visit(study.trials(), study.entry(trial))}
+    found = {number: each for number, each in (stored | {trial: summary}).items() if each}
+    group = pooled_with(trial, list(found.items()))
+    return pool_blocks([found[number]["task"] for number in group]) if group else None
 
 
 def _share_done(state: SessionState | None) -> float:

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
 
 from pursuitlab.analysis.settings import MODEL_LABELS
+from pursuitlab.analysis.tasks.table import TaskSummary
+from pursuitlab.analysis.tasks.table import title as task_title
 from pursuitlab.app import readout
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.theme import shade
@@ -35,14 +37,24 @@ class ResultPanel(QWidget):
         self.title, self.verdict = ElidedLabel(role="heading"), label()
         self._marks, self._reason = label(role="mark", wrap=True), label(role="muted", wrap=True)
         self._measures, self.notes = label(), label(role="muted", wrap=True)
-        self._measures.setTextFormat(Qt.TextFormat.RichText)
+        self.task, self.pooled = label(wrap=True), label(wrap=True)
+        for table in (self.task, self.pooled, self._measures):
+            table.setTextFormat(Qt.TextFormat.RichText)
         self._models_title, self._judged = label(role="strong"), label(role="muted", wrap=True)
         self._grid = QGridLayout()
         self._grid.setSpacing(3)
         self._grid.setColumnStretch(0, 1)
         self.rows = {name: self._model_row(name, selectable) for name in MODEL_LABELS}
         self._body = holder(
-            column(self._measures, self._models_title, self._grid, self._judged, self.notes)
+            column(
+                self.task,
+                self.pooled,
+                self._measures,
+                self._models_title,
+                self._grid,
+                self._judged,
+                self.notes,
+            )
         )
         top = row(self.title, self.verdict, grow=self.title)
         marks = row(self._marks, STRETCH)
@@ -55,6 +67,7 @@ class ResultPanel(QWidget):
         show_text(self.verdict, "")
         show_text(self._marks, marks)
         show_text(self._reason, message)
+        self.show_pooled(None)
         self._body.hide()
 
     def show_summary(self, title: str, summary: Summary, interruption: str | None = None) -> None:
@@ -65,10 +78,24 @@ class ResultPanel(QWidget):
         self.show_message(title, reason, " · ".join(marks))
         self.summary = summary
         show_text(self.verdict, quality["verdict"], quality["verdict"])
+        task = summary["task"]
+        show_text(
+            self.task, _task_table(task_title(task), task) if readout.is_clinical(summary) else ""
+        )
         self._measures.setText(_measures_table(summary))
         show_text(self.notes, "\n\n".join(readout.notes(summary)))
         self._show_models(summary)
         self._body.show()
+
+    def show_pooled(self, task: TaskSummary | None, waiting: int = 0) -> None:
+        """Add the measures of all blocks of the trial's task, or how many are still awaited."""
+        pending = _small(f"To pool the task, analysing other trials: {waiting} to go…") * bool(
+            waiting
+        )
+        show_text(
+            self.pooled,
+            _task_table(f"All {task['blocks']} trials of this task", task) if task else pending,
+        )
 
     def _model_row(self, name: str, selectable: bool) -> tuple[QWidget, list[QLabel]]:
         heading: QWidget = label(MODEL_LABELS[name])
@@ -101,7 +128,12 @@ class ResultPanel(QWidget):
             if held_out and any(best.values())
             else ""
         )
-        show_text(self._judged, judged if summary["finished"] else "Fitting the models…")
+        show_text(
+            self._judged,
+            judged
+            if summary["finished"] or not readout.pursuit_axes(summary)
+            else "Fitting the models…",
+        )
         for name, (heading, cells) in self.rows.items():
             texts = [
                 "★ " * (best[axis] == name)
@@ -120,8 +152,30 @@ class ResultPanel(QWidget):
 
 
 def _measures_table(summary: Summary) -> str:
-    heads = [{"x": "Horiz.", "y": "Vert."}[axis] for axis in summary["axes"]]
-    return figures_table(heads, [*readout.measure_rows(summary), *readout.trial_rows(summary)])
+    heads = [{"x": "Horiz.", "y": "Vert."}[axis] for axis in readout.pursuit_axes(summary)]
+    rows = [*readout.measure_rows(summary), *readout.trial_rows(summary)]
+    return "<b>Over the whole trial</b>" * readout.is_clinical(summary) + figures_table(heads, rows)
+
+
+def _task_table(heading: str, task: TaskSummary) -> str:
+    """Return markup for a task's measures, with each reason in place of those that it withholds."""
+    rows = readout.task_rows(task)
+    return "".join(
+        [
+            f"<b>{html.escape(heading)}</b><br>{_small(readout.task_basis(task))}",
+            figures_table([], [[row.label, row.value] for row in rows if not row.reason]),
+            *(
+                f'<p style="margin: 3px 1px">{html.escape(row.label)}<br>{_small(row.reason)}</p>'
+                for row in rows
+                if row.reason
+            ),
+        ]
+    )
+
+
+def _small(text: str) -> str:
+    style = f"color: {shade('muted').name()}; font-size: 12px"
+    return f'<span style="{style}">{html.escape(text)}</span>'
 
 
 def figures_table(heads: list[str], rows: list[list[str]]) -> str:
@@ -132,7 +186,7 @@ def figures_table(heads: list[str], rows: list[list[str]]) -> str:
         return "".join(f"{start}{html.escape(text)}</td>" for text in texts)
 
     muted = f"color: {shade('muted').name()}; font-size: 11px"
-    lines = [f"<tr><td></td>{cells(heads, muted)}</tr>"]
+    lines = [f"<tr><td></td>{cells(heads, muted)}</tr>"] * bool(heads)
     for name, *values in rows:
         lines.append(f"<tr><td>{html.escape(name)}</td>{cells(values, 'font-weight: 600')}</tr>")
     return f'<table width="100%" cellspacing="0" cellpadding="1">{"".join(lines)}</table>'

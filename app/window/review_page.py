@@ -9,12 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
 from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.app.blocks import same_visit
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.jobs import Job, Progress
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.norm_verdict import NormVerdict
+from pursuitlab.app.window.pooled_blocks import PooledBlocks
 from pursuitlab.app.window.result_panel import ResultPanel
 from pursuitlab.app.window.review_tabs import PARAMETERS, ReviewTabs
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm, ask_for_reason
@@ -49,6 +51,7 @@ class ReviewPage(QWidget):
         self._result: Result | None = None
         self._job: Job | None = None
         self._follow_subject = True
+        self.blocks = PooledBlocks(workspace, self._shelf, self)
         self.trials = TrialList()
         self.tabs = ReviewTabs(workspace, self._other_summaries)
         self.comparison = NormVerdict(workspace)
@@ -81,6 +84,7 @@ class ReviewPage(QWidget):
     def _connect(self) -> None:
         self.trials.chosen.connect(self._choose)
         self.tabs.events.corrected.connect(self._list)
+        self.blocks.changed.connect(self._draw)
         self.panel.models_changed.connect(self._draw)
         self.tabs.tabs.currentChanged.connect(self._enable_buttons)
         self._workspace.heard.connect(self._hear)
@@ -137,6 +141,7 @@ class ReviewPage(QWidget):
 
     def _choose(self, item: Item | None) -> None:
         self._item, self._recording, self._result, self._job = item, None, None, None
+        self.blocks.follow(None, None)
         self._enable_buttons()
         self.comparison.show_trial(None)
         if item is None:
@@ -171,13 +176,17 @@ class ReviewPage(QWidget):
     def _draw(self) -> None:
         if self._item is None or self._recording is None:
             return
+        self.blocks.follow(self._item, self._result)
+        pooled = self.blocks.pooled
         if self._result is None:
             self.panel.show_message(self._item.title, "Measuring…", self._item.marks)
         else:
             self.panel.show_summary(
                 self._item.title, self._result.summary, self._item.entry.interruption
             )
-        self.tabs.show_view(View(self._recording, self._result, self.panel.models))
+            self.panel.show_pooled(pooled.task, pooled.waiting)
+        self.tabs.show_view(View(self._recording, self._result, self.panel.models), pooled.results)
+        self._enable_buttons()
 
     def _hear(self, news: object) -> None:
         if isinstance(news, TrialSaved):
@@ -227,9 +236,28 @@ class ReviewPage(QWidget):
             if everything.isChecked():
                 others = [item for item in self.trials.items if item is not self._item]
                 self._queue(lambda: [replace(self._shelf.job(item), **changes) for item in others])
+            elif settings.task != job.settings.task:
+                self._restate_task(settings.task)
 
         form = SettingsForm(AnalysisSettings, dict(job.settings))
         SettingsDialog(self, "Refit", form, refit, everything, jointly)
+
+    def _restate_task(self, task: str) -> None:
+        """Give the rest of the file or visit the new task too, so that its blocks stay together."""
+        assert self._item is not None
+        item = self._item
+
+        def jobs() -> list[Job]:
+            entries = [
+                e for e in same_visit(item.source.trials(), item.entry) if e.id != item.entry.id
+            ]
+            own = [entry for entry in entries if entry.imported_from == item.entry.imported_from]
+            stored = [self._shelf.job(Item(item.source, entry)) for entry in own]
+            return [
+                replace(j, settings=j.settings.model_copy(update={"task": task})) for j in stored
+            ]
+
+        self._workspace.in_background(jobs, self.blocks.expect)
 
     def _analyse_listed(self) -> None:
         items = self.trials.items

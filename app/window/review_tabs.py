@@ -1,8 +1,9 @@
 """The ways of looking at one trial: a tab for each sheet of charts, and the parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QFileDialog,
     QStackedWidget,
@@ -16,11 +17,13 @@ from pursuitlab.app import readout
 from pursuitlab.app.charts import responses, traces
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.cloud import cloud, quantities
+from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.events_view import EventsView
 from pursuitlab.app.window.widgets import choice, column, holder, label, row
 from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.result import Result
 
 SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
     "Traces": traces.traces,
@@ -30,6 +33,8 @@ SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
     "Nonlinear": responses.nonlinearities,
 }
 EVENTS, CLOUD, PARAMETERS = "Events", "Across trials", "Parameters"
+TASK, POOLED = "Task", "Pooled"
+_OF_MODELS = ("Residuals", "Frequency", "Step", "Nonlinear", PARAMETERS)
 
 
 class ReviewTabs(QWidget):
@@ -41,8 +46,11 @@ class ReviewTabs(QWidget):
         super().__init__()
         self._workspace, self._other_summaries = workspace, other_summaries
         self.view: traces.View | None = None
+        self._pooled: Sequence[Result] = ()
+        #: The tab that the user chose last, to return to with the next trial that has it.
+        self._wanted: str | None = None
         self.tabs = QTabBar(expanding=False)
-        self.charts = {name: ChartView() for name in [*SHEETS, CLOUD]}
+        self.charts = {name: ChartView() for name in [TASK, POOLED, *SHEETS, CLOUD]}
         self.quantities = choice(), choice()
         self.parameters = QTreeWidget()
         self._stack = QStackedWidget()
@@ -51,8 +59,8 @@ class ReviewTabs(QWidget):
         pickers.setStretch(0, 1)
         pickers.setStretch(2, 1)
         self.events = EventsView(workspace)
-        pages: dict[str, QWidget] = {"Traces": self.charts["Traces"], EVENTS: self.events}
-        pages |= {**self.charts, PARAMETERS: self.parameters}
+        pages: dict[str, QWidget] = {name: self.charts[name] for name in (TASK, POOLED, "Traces")}
+        pages |= {EVENTS: self.events, **self.charts, PARAMETERS: self.parameters}
         pages[CLOUD] = holder(column(pickers, self.charts[CLOUD], grow=self.charts[CLOUD]))
         for name, page in pages.items():
             self.tabs.addTab(name)
@@ -60,7 +68,8 @@ class ReviewTabs(QWidget):
         for picker in self.quantities:
             picker.activated.connect(self._draw_cloud)
         self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        self.tabs.currentChanged.connect(lambda: self._draw(keep_zoom=False))
+        self._offer_tabs()
+        self.tabs.currentChanged.connect(self._turn)
         self.setLayout(column(self.tabs, self._stack))
 
     @property
@@ -68,23 +77,25 @@ class ReviewTabs(QWidget):
         """The tab that is showing."""
         return self.tabs.tabText(self.tabs.currentIndex())
 
-    def show_view(self, view: traces.View) -> None:
-        """Show a trial. The zoom stays while only the models change."""
-        before, self.view = self.view, view
+    def show_view(self, view: traces.View, pooled: Sequence[Result] = ()) -> None:
+        """Show a trial, with the blocks of its task. The zoom stays while only models change."""
+        before, self.view, self._pooled = self.view, view, pooled
         same = (
             before is not None and before.recording is view.recording and before.unit == view.unit
         )
-        self._draw(keep_zoom=same and self.name == "Traces")
+        name = self.name
+        self._offer_tabs()
+        self._draw(keep_zoom=same and self.name == name == "Traces")
 
     def show_tab(self, name: str) -> None:
         """Show the tab of that name."""
-        self.tabs.setCurrentIndex(
-            [self.tabs.tabText(i) for i in range(self.tabs.count())].index(name)
-        )
+        self.tabs.setCurrentIndex(self._names.index(name))
 
     def step(self, tabs: int) -> None:
         """Show an earlier or a later tab."""
-        self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % self.tabs.count())
+        offered = [index for index in range(self.tabs.count()) if self.tabs.isTabVisible(index)]
+        place = offered.index(self.tabs.currentIndex()) + tabs
+        self.tabs.setCurrentIndex(offered[place % len(offered)])
 
     def ask_to_save(self) -> None:
         """Save the charts that are showing."""
@@ -99,6 +110,7 @@ class ReviewTabs(QWidget):
         result = self.view.result
         sheet = self.events.sheet if self.name == EVENTS else self.charts[self.name].sheet
         title = readout.heading(result.summary) if result else self.view.recording.name
+        title += f" · pooled over {len(self._pooled)} trials" * (self.name == POOLED)
 
         def write() -> None:
             from pursuitlab.app.charts.figure import save_sheets  # Slow to import.
@@ -107,12 +119,36 @@ class ReviewTabs(QWidget):
 
         self._workspace.in_background(write)
 
+    @property
+    def _names(self) -> list[str]:
+        return [self.tabs.tabText(index) for index in range(self.tabs.count())]
+
+    def _turn(self) -> None:
+        self._wanted = self.name
+        self._draw(keep_zoom=False)
+
+    def _offer_tabs(self) -> None:
+        """Hide the tabs that mean nothing for the trial's task."""
+        summary = self.view.result.summary if self.view and self.view.result else None
+        hidden = [] if self._pooled else [POOLED]
+        hidden += [] if summary and readout.is_clinical(summary) else [TASK]
+        hidden += _OF_MODELS if summary and not readout.pursuit_axes(summary) else []
+        offered = [name for name in self._names if name not in hidden]
+        with QSignalBlocker(self.tabs):
+            for index, name in enumerate(self._names):
+                self.tabs.setTabVisible(index, name in offered)
+            self.show_tab(self._wanted if self._wanted and self._wanted in offered else offered[0])
+        self._stack.setCurrentIndex(self.tabs.currentIndex())
+
     def _draw(self, *, keep_zoom: bool) -> None:
         if self.view is None:
             return
         summary = self.view.result.summary if self.view.result else None
         if self.name in SHEETS:
             self.charts[self.name].draw(SHEETS[self.name](self.view), keep_zoom=keep_zoom)
+        elif self.name in (TASK, POOLED):
+            pooled = self._pooled if self.name == POOLED else ()
+            self.charts[self.name].draw(task_sheet(self.view, pooled))
         elif self.name == EVENTS:
             self.events.show_recording(self.view.recording)
         elif self.name == PARAMETERS:
