@@ -101,7 +101,8 @@ def task_rows(task: TaskSummary) -> list[TaskRow]:
 def task_basis(task: TaskSummary) -> str:
     """Return how much a task's measures rest on."""
     blocks = f" in {task['blocks']} trials" * (task["blocks"] > 1)
-    return f"{TASKS[task['name']].rows.capitalize()} measured{blocks}: {task['valid_trials']} of {task['trials']}."
+    rows = TASKS[task["name"]].rows.capitalize()
+    return f"{rows} measured{blocks}: {task['valid_trials']} of {task['trials']}."
 
 
 def task_notes(task: TaskSummary, *, delays_include_latency: bool) -> list[str]:

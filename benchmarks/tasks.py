@@ -12,7 +12,6 @@ from itertools import product
 import numpy as np
 
 from pursuitlab.analysis import analyse, analyse_stepwise, warm_up
-from pursuitlab.analysis.tasks.sine import CLASSED
 from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.drivers.eye.saccades import MAIN_SEQUENCE_DEG
 from pursuitlab.drivers.eye.settings import PROFILES, EyeSettings
@@ -69,13 +68,12 @@ def sine_truth(simulation, rows, options):
     }
     made = [s for s in truth.saccades if within(s.onset_s, rows)[0]]
     found["saccade_rate_hz"] = len(made) * recording.rate_hz / taken.sum()
-    turn_s = (0.5 - CLASSED) / (2 * options["frequency_hz"])
-    middles = [{"time_s": row["time_s"] + turn_s, "end_s": row["end_s"] - turn_s} for row in rows]
-    classed_s = within(recording.time_s, middles).sum() / recording.rate_hz
+    # The simulator has no name for a correction at a turn, where the target is all but still.
+    kinds = {"catch_up": ("catch_up", "corrective")}
     for name in ("catch_up", "back_up", "anticipatory", "intrusive"):
-        own = [s for s in made if s.kind == name and within(s.onset_s, middles)[0]]
-        found[f"{name}_rate_hz"] = len(own) / classed_s
-        found[f"{name}_amplitude_deg"] = median([saccade.amplitude_deg for saccade in own])
+        sizes_deg = [s.amplitude_deg for s in made if s.kind in kinds.get(name, (name,))]
+        found[f"{name}_rate_hz"] = len(sizes_deg) * recording.rate_hz / taken.sum()
+        found[f"{name}_amplitude_deg"] = median(sizes_deg)
     return found
 
 

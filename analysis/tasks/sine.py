@@ -1,6 +1,6 @@
 """Sinusoidal pursuit: gain and phase without saccades, and the saccades by class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,9 +20,6 @@ from pursuitlab.records.recording import AXES
 SETTLING_S = 0.5
 #: The shares of a half-cycle in which the eye must be seen, and be seen between saccades.
 LEAST_SEEN, LEAST_SMOOTH = 0.5, 0.15
-#: Saccades are classed only this near to the target's middle, in shares of a half-cycle. At the
-#: turns, "with the target" and "against it" mean little.
-CLASSED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +53,8 @@ def find_half_cycles(block: Block) -> Findings:
     steady = during(halves_s, track.time_s)
     following = _following(wave, track, steady)
     phase = following.phase(steady)
-    refusal = block.measures.axes[AXES[wave.axis]].withheld.get("pursuit_gain")
-    rows = [_row(block, wave, following, span_s, phase, refusal) for span_s in halves_s]
+    withheld = block.measures.axes[AXES[wave.axis]].withheld
+    rows = [_row(block, wave, following, span_s, phase, withheld) for span_s in halves_s]
     smooth = steady & np.isfinite(following.velocity)
     folded = np.column_stack((np.degrees(following.angle + np.pi / 2) % 360, following.velocity))
     condition = f"{('horizontal', 'vertical')[wave.axis]}, {wave.frequency_hz:.2g} Hz"
@@ -67,16 +64,14 @@ def find_half_cycles(block: Block) -> Findings:
 def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     """Return the measures. Each half-cycle weighs as much as its smooth gaze tells."""
     rows = valid(rows)
-    pursued = [row for row in rows if row["gain"] is not None]
-    refusal = next((row["refusal"] for row in rows if not pursued), None)
-    gain, phase = (_weighted(pursued, key) for key in ("gain", "phase_deg"))
-    asymmetry = _asymmetry(pursued)
+    gain, asymmetry = _weighted(rows, "gain"), _asymmetry(rows)
+    found = {"gain": gain, "phase_deg": _weighted(rows, "phase_deg"), "asymmetry": asymmetry}
+    for key, why in {"gain": "no_gain", "asymmetry": "no_gain", "phase_deg": "no_phase"}.items():
+        if rows and all(row[why] for row in rows):
+            found[key] = Estimate(None, len(rows), rows[0][why])
     if gain.value is not None and gain.value < LEAST_TIMED_GAIN:
-        too_little = "There is too little smooth pursuit to time it or to compare its directions."
-        phase, asymmetry = (replace(each, objection=too_little) for each in (phase, asymmetry))
-    found = {"gain": gain, "phase_deg": phase, "asymmetry": asymmetry}
-    if refusal:
-        found = dict.fromkeys(found, Estimate(None, len(rows), refusal))
+        too_little = "There is too little smooth pursuit to compare its directions."
+        found["asymmetry"] = replace(asymmetry, objection=too_little)
     seen_s = total(rows, "seen_s")
     squares = sum(row["position_error_deg"] ** 2 * row["seen_s"] for row in rows)
     found["position_error_deg"] = ratio(squares**0.5, seen_s**0.5, len(rows))
@@ -84,7 +79,7 @@ def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     for name in SACCADE_CLASSES:
         sizes_deg = [s["amplitude_deg"] for r in rows for s in r["saccades"] if s["class"] == name]
         key = name.replace("-", "_")
-        found[f"{key}_rate_hz"] = ratio(len(sizes_deg), total(rows, "classed_s"), len(rows))
+        found[f"{key}_rate_hz"] = ratio(len(sizes_deg), seen_s, len(rows))
         found[f"{key}_amplitude_deg"] = average_of(sizes_deg)
     return found
 
@@ -108,7 +103,7 @@ def _row(
     following: _Following,
     span_s: Floats,
     phase: float,
-    refusal: str | None,
+    withheld: Mapping[str, str],
 ) -> Row:
     positive = bool(np.cos(wave.angle(span_s.mean())) > 0)
     row: Row = {"time_s": plain(span_s[0]), "end_s": plain(span_s[1]), "positive": positive}
@@ -122,31 +117,30 @@ def _row(
     smooth = np.isfinite(following.velocity[own])
     shape = np.cos(following.angle[own][smooth] + phase)
     weight = float(shape @ shape)
-    enough = smooth.sum() >= LEAST_SMOOTH * samples and refusal is None
-    classed_s = span_s.mean() + np.array([-CLASSED, CLASSED]) * np.ptp(span_s)
+    enough = smooth.sum() >= LEAST_SMOOTH * samples and "pursuit_gain" not in withheld
     return row | {
         "fault": None,
-        "refusal": refusal,
+        "no_gain": withheld.get("pursuit_gain"),
+        "no_phase": withheld.get("pursuit_latency_s"),
         "gain": plain(following.velocity[own][smooth] @ shape / weight) if enough else None,
-        "phase_deg": plain(np.degrees(phase)),
+        "phase_deg": plain(np.degrees(phase)) if enough and not withheld else None,
         "weight": plain(weight),
         "seen_s": plain(len(error_deg) / GRID_HZ),
-        "classed_s": plain(len(following.seen_error_deg(classed_s)) / GRID_HZ),
         "position_error_deg": plain(np.sqrt(np.mean(error_deg**2))),
-        "saccades": [_saccade(block, index, classed_s) for index in block.saccades_in(*span_s)],
+        "saccades": [_saccade(block, index) for index in block.saccades_in(*span_s)],
     }
 
 
-def _saccade(block: Block, index: int, classed_s: Floats) -> Row:
-    classed = index in block.saccades_in(*classed_s)
+def _saccade(block: Block, index: int) -> Row:
     return {
         "time_s": plain(block.saccades.spans_s[index, 0]),
         "amplitude_deg": plain(block.saccades.amplitudes_deg[index]),
-        "class": str(block.classes[index]) if classed else "",
+        "class": str(block.classes[index]),
     }
 
 
 def _weighted(rows: Sequence[Row], key: str) -> Estimate:
+    rows = [row for row in rows if row[key] is not None]
     return ratio(sum(row[key] * row["weight"] for row in rows), total(rows, "weight"), len(rows))
 
 

@@ -53,7 +53,8 @@ class _Pool:
         return f"{readout.heading(self.summary | whole)}{visit} · pooled"
 
     def sheet(self) -> tuple[str, Sheet]:
-        return self.heading, task_sheet(_view(*self.blocks[0]), [r for _, r in self.blocks])
+        example = max(self.blocks, key=lambda block: block[1].summary["task"]["valid_trials"])
+        return self.heading, task_sheet(_view(*example), [r for _, r in self.blocks])
 
 
 def analyse(arguments: Namespace) -> int:
