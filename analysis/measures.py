@@ -25,6 +25,7 @@ from pursuitlab.analysis.tasks.table import PURSUIT_TASKS
 from pursuitlab.analysis.track import Track
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES, Recording
+from pursuitlab.records.task import Task
 
 #: While saccades this large can hide, the search for them and the fit improve each other in turn.
 CLEAN_DEG, PASSES = 0.5, 3
@@ -87,9 +88,7 @@ def measure(recording: Recording) -> Measures:
     if recording.task not in PURSUIT_TASKS:
         unfit = dict.fromkeys(unfit, Unfit.OTHER_TASK)
     followed = [axis for axis, why in unfit.items() if why is None]
-    # Against a ramp's sudden start, the eye's gradual one would seem a saccade.
-    expected = [] if recording.task == "step_ramp" else followed
-    found = None if gaze is None else _saccades(gaze, grid, expected)
+    found = None if gaze is None else _saccades(gaze, grid, followed, recording.task)
     if gaze and found:
         found = corrected_saccades(found, gaze, recording.corrections, latency_s)
     axes = {axis: withheld_axis(why.value) for axis, why in unfit.items() if why is not None}
@@ -138,12 +137,17 @@ def _why_unfit(
     return why_unfit(grid.gaze_on(axis), grid.path.position_deg[axis], grid.gaze.usable)
 
 
-def _saccades(gaze: Gaze, grid: Resampled | None, followed: list[int]) -> Saccades:
+def _saccades(
+    gaze: Gaze, grid: Resampled | None, followed: list[int], task: Task | None
+) -> Saccades:
     """Find saccades at the tracker's rate, against the pursuit that a first pass finds.
 
     Against the target's own velocity, a slow or late eye would seem to make one long saccade.
     """
-    if grid is None or not followed:
+    if task not in PURSUIT_TASKS:  # None is expected, so a slow saccade cannot pass for pursuit.
+        return find_saccades(gaze, np.zeros_like(gaze.position_deg))
+    # Against a ramp's sudden start, the eye's gradual one would seem a saccade too.
+    if grid is None or not followed or task == "step_ramp":
         return find_saccades(gaze)
     found = find_saccades(grid.gaze)
     for _ in range(PASSES):

@@ -8,7 +8,8 @@ import pandas as pd
 from pursuitlab.analysis import AnalysisSettings, TrialAnalysis, analyse
 from pursuitlab.app import readout
 from pursuitlab.app.charts.figure import save_sheets
-from pursuitlab.app.charts.traces import View, traces
+from pursuitlab.app.charts.tasks import task_sheet
+from pursuitlab.app.charts.traces import View
 from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.cohort.tables import classify
 from pursuitlab.app.compare import api as norms
@@ -66,9 +67,9 @@ def study_frame(
 
 
 def save_plot(analysis: TrialAnalysis, path: Path | str) -> None:
-    """Draw target, gaze, the best fit and its residuals into a .png, .svg or .pdf file."""
+    """Draw the task's charts, or else the traces and their fit, into a .png, .svg or .pdf file."""
     result = analysis.result()
-    sheet = traces(View(analysis.recording, result))
+    sheet = task_sheet(View(analysis.recording, result))
     save_sheets(Path(path), [(readout.heading(result.summary), sheet)])
 
 

@@ -103,14 +103,16 @@ class StudyIndex:
         raise PursuitLabError(f"{self.path}: there is no trial {trial}")
 
     def companions(self, trial: int) -> list[int]:
-        """List the nearest whole trials of the same visit, on which a trial's fits are judged."""
+        """List the nearest whole trials of the same visit and task, on which fits are judged."""
         entry = self.entry(trial)
         rows = self._select(
             """SELECT trials.id FROM trials JOIN runs ON runs.id = run
                WHERE visit = ? AND origin = ? AND trials.id != ? AND status = 'complete'
                AND excluded IS NULL AND NOT alone AND NOT (SELECT alone FROM trials WHERE id = ?)
+               AND json_extract(conditions, '$.task')
+                   IS (SELECT json_extract(conditions, '$.task') FROM trials WHERE id = ?)
                ORDER BY abs(trials.id - ?), trials.id LIMIT ?""",
-            [entry.visit, entry.origin, trial, trial, trial, MAX_COMPANIONS],
+            [entry.visit, entry.origin, trial, trial, trial, trial, MAX_COMPANIONS],
         )
         return sorted(companion for (companion,) in rows)
 

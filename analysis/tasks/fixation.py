@@ -14,7 +14,7 @@ from pursuitlab.records.arrays import Floats
 
 #: The eye needs this long to reach a new target and correct its landing.
 SETTLING_S = 1.0
-LEAST_HOLD_S = 1.0
+LEAST_HOLD_S = 0.8
 #: Farther than this from its usual place, the eye has looked away.
 AWAY_DEG = 5.0
 #: Or from the target, beyond this distance and this share of the target's eccentricity.

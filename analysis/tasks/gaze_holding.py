@@ -9,8 +9,8 @@ from pursuitlab.analysis.tasks.estimates import Estimate, valid
 from pursuitlab.analysis.tasks.script import CENTRE_DEG
 from pursuitlab.analysis.tasks.table import Row
 
-#: Rebound nystagmus fades within seconds, so only this much of the return is measured.
-REBOUND_S = 5.0
+#: Rebound nystagmus fades within seconds, so it is measured in this span after the return.
+REBOUND_S = (0.5, 6.0)
 #: The direction of the centre from each side.
 INWARDS = {"left": 1 + 0j, "right": -1 + 0j, "up": -1j, "down": 1j}
 
@@ -25,8 +25,8 @@ def find_holds(block: Block) -> Findings:
     for before, row in pairwise(found.rows):
         if row["side"] == "centre" != before["side"]:
             row["after"] = before["side"] if before["fault"] is None else None
-            end_s = min(row["end_s"], row["time_s"] + REBOUND_S)
-            row["rebound"] = fixation.slow_phases(block, row["time_s"], end_s)
+            start_s, end_s = (row["time_s"] - fixation.SETTLING_S + each for each in REBOUND_S)
+            row["rebound"] = fixation.slow_phases(block, start_s, min(end_s, row["end_s"]))
     return found
 
 

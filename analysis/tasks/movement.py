@@ -59,7 +59,8 @@ def measure_movement(block: Block, step: Step, span_s: Floats) -> Movement | Non
         return None
     onset_s = _extrapolated_s(time_s, gone_deg / size_deg, ONSET_SHARES, 0)
     end_s = _extrapolated_s(time_s, gone_deg / size_deg, (0.5, 0.9), 1)
-    onset_s = max(onset_s, span_s[0] - ONSET_S)
+    # The slower a saccade, the longer it is under way before it is detected.
+    onset_s = max(onset_s, span_s[0] - max(ONSET_S, (landed_s - span_s[0]) / 5))
     return Movement(onset_s, max(end_s, onset_s), start_deg, float(start_deg + sign * size_deg))
 
 

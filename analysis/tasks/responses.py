@@ -74,7 +74,10 @@ def _first_movement(block: Block, step: Step, until_s: float) -> Movement | str:
         if movement := measure_movement(block, step, span_s):
             if abs(movement.start_deg) > max(START_SHARE * abs(step.jump_deg), START_DEG):
                 return "the eye was not on the target before the step"
-            if abs(end_deg - start_deg) < 1.5 * abs(movement.landing_deg - movement.start_deg):
+            net_deg = (end_deg - start_deg) / step.jump_deg * abs(step.jump_deg)
+            if abs(net_deg.imag) < max(
+                abs(net_deg.real), abs(movement.landing_deg - movement.start_deg)
+            ):
                 return movement
         if abs(end_deg - start_deg) > max(2 * least_answer_deg(step), ANSWER_DEG[1]):
             return "the eye went elsewhere"

@@ -203,7 +203,7 @@ TASKS: dict[Task | None, TaskEntry] = {
                 )
                 for side in ("left", "right", "up", "down")
             },
-            "rebound_drift_deg_s": TaskMeasure("Rebound drift", "°/s", 1, _DRIFT),
+            "rebound_drift_deg_s": TaskMeasure("Rebound drift", "°/s", 1, replace(_DRIFT, count=2)),
             **{key: replace(measure, key=False) for key, measure in _STEADINESS.items()},
         },
     ),

@@ -20,7 +20,7 @@ _POSITIVE = {"x": "right", "y": "up"}
 def fixation(view: TaskView) -> Sheet:
     """Return both axes' traces, the scatter with its ellipse, and how far the gaze strays."""
     distance_deg = np.sort(np.hypot(*view.stacked("scatter_deg", 2).T))
-    share = np.linspace(0, 100, len(distance_deg))
+    share = np.linspace(0, 100, len(distance_deg), dtype=float)
     lines = [] if view.why("bcea_deg2") else [Line("", "gaze", distance_deg, share)]
     within = Chart(
         "Gaze within a distance",
@@ -84,7 +84,9 @@ def _from_target(view: TaskView) -> Chart:
     for row in view.own_rows:
         held = slice(*np.searchsorted(time_s, (row["time_s"], row["end_s"])))
         error_deg = recording.gaze_deg[held, axis] - row["place_deg"][axis]
-        lines.append(Line("Gaze", "gaze", time_s[held], error_deg))
+        lines += [Line("Gaze", "gaze", time_s[held], error_deg)] * bool(
+            np.isfinite(error_deg).any()
+        )
     spreads_deg = [np.nanpercentile(np.abs(line.y), 98) for line in lines]
     reach_deg = max([2 * _LEAST_DEG, *(1.3 * each for each in spreads_deg)])
     return Chart(

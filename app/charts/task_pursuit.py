@@ -53,7 +53,7 @@ def _mean_cycle(view: TaskView) -> Chart:
     counts = np.bincount(bins, minlength=_PHASE_BINS)
     mean = np.bincount(bins, velocity, _PHASE_BINS) / np.where(counts, counts, np.nan)
     middles_deg = (np.arange(_PHASE_BINS) + 0.5) * 360 / _PHASE_BINS
-    cycle_deg = np.linspace(0, 360, 73)
+    cycle_deg = np.linspace(0, 360, 73, dtype=float)
     lines = [
         Line("Target", "target", cycle_deg, np.sin(np.radians(cycle_deg))),
         Line("Gaze", "gaze", middles_deg, mean),

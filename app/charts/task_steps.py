@@ -84,7 +84,7 @@ def _aligned(view: TaskView, kinds: Kinds) -> Chart:
 
 
 def _latencies(view: TaskView, kinds: Kinds) -> Chart:
-    lines, edges_ms = [], np.arange(0.0, 1100, _BIN_MS)
+    lines, edges_ms = [], np.arange(0, 1100, _BIN_MS).astype(float)
     for (_, meaning), taken in kinds.items():
         if latencies_ms := [1000 * row["latency_s"] for row in _rows(view, taken)]:
             counts = np.histogram(latencies_ms, edges_ms)[0].astype(float)
