@@ -16,6 +16,7 @@ COLOURS = {
     "left": ("#0072B2", "#56B4E9"),
     "right": ("#44AA99", "#44AA99"),
     "vertical": ("#009E73", "#2FC49B"),
+    "scatter": ("#9CCBE8", "#2F6F96"),
     "warning": ("#CC3311", "#EE6677"),
     "saccade": ("#F0E442", "#F0E442"),
     "pso": ("#DDAA77", "#DDAA77"),

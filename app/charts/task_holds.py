@@ -61,7 +61,7 @@ def _scatter(view: TaskView, rows: list[Row]) -> Chart:
         x_deg, y_deg = directions * np.sqrt(np.abs(variances)) @ circle
         scatter_deg = view.stacked("scatter_deg", 2)
         lines = [
-            Line("Gaze", "gaze", scatter_deg[:, 0], scatter_deg[:, 1]),
+            Line("Held gaze", "scatter", scatter_deg[:, 0], scatter_deg[:, 1]),
             Line("68% ellipse", "warning", x_deg, y_deg),
         ]
     reach_deg = max(np.abs([from_zero(lines, each, _LEAST_DEG) for each in "xy"]).flat)

@@ -61,7 +61,7 @@ def _mean_cycle(view: TaskView) -> Chart:
     return Chart(
         "Mean velocity without saccades",
         "Phase of the cycle (°)",
-        "Share of the target's peak",
+        "Share of peak",
         [] if view.why("gain") else lines,
         empty=view.why("gain"),
     )

@@ -81,7 +81,9 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         self.clear()
         self.disableAutoRange()
         self.name_parts(chart.title, chart.x_label if label_x else None, chart.y_label)
-        self._message.setText(html.escape(chart.empty) if chart.is_empty else "")
+        self._message.setText(
+            html.escape(chart.empty).replace("\n", "<br>") if chart.is_empty else ""
+        )
         self.setLogMode(x=chart.log_x)
         self.setAspectLocked(chart.square or chart.heat_map is not None)
         self.getAxis("bottom").setOpacity(not chart.is_empty)

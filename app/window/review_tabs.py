@@ -136,7 +136,9 @@ class ReviewTabs(QWidget):
         offered = [name for name in self._names if name not in hidden]
         with QSignalBlocker(self.tabs):
             for index, name in enumerate(self._names):
-                self.tabs.setTabVisible(index, name in offered)
+                # Qt forgets to lay the tabs out if the last call changes nothing.
+                if self.tabs.isTabVisible(index) != (name in offered):
+                    self.tabs.setTabVisible(index, name in offered)
             self.show_tab(self._wanted if self._wanted and self._wanted in offered else offered[0])
         self._stack.setCurrentIndex(self.tabs.currentIndex())
 

@@ -49,6 +49,7 @@ def test_stating_the_task_in_review_pools_the_whole_file_as_that(window, until, 
     bar = review.tabs.tabs
     shown = [bar.tabText(index) for index in range(bar.count()) if bar.isTabVisible(index)]
     assert shown == [TASK, POOLED, "Traces", "Events", "Across trials"]
+    assert bar.tabRect(1).width() > 0
     review.refit.click()
     dialog = QApplication.activeModalWidget()
     choice = dialog.form.fields["task"]
