@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from task_blocks import performed
 
@@ -53,7 +54,7 @@ def test_stating_the_task_in_review_pools_the_whole_file_as_that(window, until, 
     review.refit.click()
     dialog = QApplication.activeModalWidget()
     choice = dialog.form.fields["task"]
-    choice.setCurrentIndex(choice.findData("antisaccade"))
+    choice.setCurrentIndex(choice.findText("antisaccade", Qt.MatchFlag.MatchFixedString))
     dialog.confirm()
     until(lambda: "Direction errors (%)" in review.panel.pooled.text())
     assert review.blocks.pooled.task["valid_trials"] == 12
