@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -186,11 +187,9 @@ def _matching(norm: Norm, trial: Observation) -> tuple[Reference, OnPath | None]
             return reference, OnPath(profile, conditions.axes, trace_deg, profile.test(trace_deg))
         if trial.shuffled and trial.shuffled == conditions.shuffled:
             return reference, None
-    known = "; ".join(reference.conditions.stimulus for reference in norm.references)
-    raise RefusedError(
-        f"The norm is for another stimulus ({known}): this trial's target took another path, "
-        f"over {len(trial.track.time_s) / GRID_HZ:.0f} s."
-    )
+    known = shorten("; ".join(each.conditions.stimulus for each in norm.references), 160)
+    own = trial.shuffled or f"another path, of {len(trial.track.time_s) / GRID_HZ:.0f} s"
+    raise RefusedError(f"The norm is for another stimulus ({known}). This trial has {own}.")
 
 
 def _trial_notes(trial: Observation, reference: Reference) -> Iterator[str]:

@@ -7,14 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pursuitlab.analysis.norms.observation import Observation
+from pursuitlab.analysis.norms.paths import path_of
 from pursuitlab.analysis.quality import LOSS_LIMITS
 from pursuitlab.analysis.settings import AnalysisSettings
-from pursuitlab.analysis.tasks.table import title
+from pursuitlab.analysis.tasks.table import TaskSummary, title
+from pursuitlab.analysis.track import Track
 from pursuitlab.app.compare.selection import OnStage, Selection, age_at, group_key
 from pursuitlab.app.failures import explain
 from pursuitlab.app.importing import quietly
-from pursuitlab.app.readout import Summary
+from pursuitlab.app.readout import AXIS_NAMES, Summary
 from pursuitlab.app.results_table import tabulate
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.reading import Reading
@@ -65,7 +69,7 @@ def observe(recording: Recording, settings: AnalysisSettings, **facts: Any) -> O
         trial=recording.trial,
         subject=recording.subject,
         task=task["name"],
-        shuffled=title(task) if task["name"] in _SHUFFLED and not task["recognised"] else None,
+        shuffled=_shuffled(task, analysis.measures.track),
         rate_hz=summary["rate_hz"],
         delays_include_latency=summary["delays_include_latency"],
         excluded=recording.excluded,
@@ -73,6 +77,17 @@ def observe(recording: Recording, settings: AnalysisSettings, **facts: Any) -> O
         doubt=quality.reason if quality.verdict != "good" and not is_faulty else None,
     )
     return replace(observation, **facts)
+
+
+def _shuffled(task: TaskSummary, track: Track | None) -> str | None:
+    """Name a stated task whose events come in a new order each time, with how far they reach."""
+    if task["name"] not in _SHUFFLED or task["recognised"] or track is None:
+        return None
+    if task["name"] == "step_ramp":
+        return title(task)
+    reaches_deg = zip(AXIS_NAMES.values(), np.abs(path_of(track)).max(axis=0), strict=True)
+    sizes = [f"{name.lower()} to {deg + 0.01:.0f}°" for name, deg in reaches_deg if deg > 1]
+    return ", ".join([title(task), *sizes])
 
 
 class StudyObserver:
@@ -96,6 +111,9 @@ class StudyObserver:
         return found
 
     def _measure(self, entry: TrialEntry, settings: AnalysisSettings) -> Observation:
+        if entry.imported_from and (stored := self.study.summary(entry.id)):
+            # Whoever reviewed an imported trial may have said which task it was.
+            settings = settings.model_copy(update={"task": stored["settings"]["task"]})
         key, basis = (entry.id, settings), (entry.status, self.study.corrections(entry.id))
         if key not in self._measured or self._measured[key][0] != basis:
             self._measured[key] = basis, observe(self.study.recording(entry.id), settings)

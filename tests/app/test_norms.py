@@ -7,6 +7,8 @@ from known_people import gaze, path
 
 from pursuitlab.app.api import norms
 from pursuitlab.app.compare.demonstration import NORM_NAME
+from pursuitlab.app.compare.people import preset_target
+from pursuitlab.records.recording import Target
 from pursuitlab.records.study import Study
 from pursuitlab.records.table import write_table
 
@@ -28,7 +30,13 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def demonstration(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demonstration") / "study"
-    norms.create_demonstration(folder, controls=10, patients=3)
+    stimulus, target = preset_target()
+    start = Target(target.time_s[:540], target.position_deg[:540])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "pursuitlab.app.compare.demonstration.preset_target", lambda: (stimulus, start)
+        )
+        norms.create_demonstration(folder, controls=10, patients=3)
     return folder
 
 
@@ -116,9 +124,9 @@ def test_the_compare_step_shows_every_tab(window, until, demonstration, tmp_path
     settled()
     assert page.subjects.currentData() == "P01"
     assert "there are 10, and 19 are needed" in page.sentence.text()
-    page.view.slider.setValue(600)
+    page.view.slider.setValue(300)
     settled()
-    assert page.view.charts.sheet[0][1].title == "At 10.00 s"
+    assert page.view.charts.sheet[0][1].title == "At 5.00 s"
     for place, name in enumerate(page.views):
         page.tabs.setCurrentIndex(place)
         settled()
