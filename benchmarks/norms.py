@@ -26,7 +26,7 @@ TARGET = preset_target()[1]
 STRIDE = 6
 
 
-def observed(person, trial=0, **facts):
+def observed(person, trial=0, /, **facts):
     settings = norms.NormSettings().analysis
     return norms.observe(person.record(TARGET, trial, trial), settings, age=person.age, **facts)
 

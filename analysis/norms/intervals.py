@@ -61,8 +61,21 @@ def reference_interval(
             typical, spread = log_typical, log_spread
     half = stdtrit(count - design.shape[1], 1 - level / 2) * spread
     limits = typical + np.array([-half, 0, half])
-    low, typical, high = (np.exp(limits) if is_logged else limits).tolist()
+    limits = _bounded(np.exp(limits) if is_logged else limits, values, weights, level)
+    low, typical, high = limits.tolist()
     return Interval(low, typical, high, count, adjusted)
+
+
+def _bounded(limits: Floats, values: Floats, weights: Floats, level: float) -> Floats:
+    """Mend the interval of a rate or a share whose controls pile up at 0 or at 1.
+
+    No bell describes those, so it also holds the controls' own quantiles, and ends at the bound.
+    """
+    if values.min() < 0 or (values.min() > 0 and values.max() != 1):
+        return limits
+    ends = np.quantile(values, [level / 2, 1 - level / 2], weights=weights, method="inverted_cdf")
+    widened = [min(limits[0], ends[0]), limits[1], max(limits[2], ends[1])]
+    return np.asarray(np.clip(widened, 0, 1 if values.max() == 1 else None))
 
 
 def _predict(design: Floats, values: Floats, weights: Floats) -> tuple[float, float]:

@@ -39,6 +39,16 @@ def test_a_skewed_measure_gets_a_skewed_interval():
     assert [found.low, found.high] == pytest.approx(stats.lognorm.interval(0.95, 0.8), rel=0.15)
 
 
+def test_a_rare_event_is_not_flagged_nor_a_rate_negative():
+    random, flagged = np.random.default_rng(6), []
+    for _ in range(30):
+        values, fresh = random.poisson(0.15, (2, 40)) * 3.0
+        found = reference_interval(values, np.arange(40), np.full(40, np.nan), None, 0.05)
+        assert found.low == 0
+        flagged.append(fresh > found.high)
+    assert np.mean(flagged) < 0.05
+
+
 def test_the_icc_is_that_of_shrout_and_fleiss():
     ratings = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
     trials = [measured(p, v, visit=n) for p, row in enumerate(ratings) for n, v in enumerate(row)]
