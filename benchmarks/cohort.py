@@ -100,7 +100,7 @@ def papers_accuracy(table):
 
 
 def summaries(count, effect=0.0, measures=24, **options):
-    tables = (cohort(60, measures, effect, seed=1000 + seed) for seed in range(count))
+    tables = (cohort(60, measures, effect, seed=5000 + seed) for seed in range(count))
     return [classify(t, "label", "person", **{"permutations": 0} | options).summary for t in tables]
 
 
@@ -110,11 +110,11 @@ def holds(summary, accuracy):
 
 
 def truth():
-    null, real = summaries(TABLES), summaries(TABLES // 5, 1.5, tests="none")
+    null, real = summaries(2 * TABLES), summaries(TABLES // 5, 1.5, tests="none")
     trees = summaries(TABLES // 5, preset="borys-trees", tests="none")
     shuffled = summaries(TABLES, measures=4, permutations=19, folds=2, tests="none")
     known = summaries(TABLES, 1.5, measures=2, tests="none")
-    tables = [cohort(60, seed=1000 + seed) for seed in range(TABLES)]
+    tables = [cohort(60, seed=5000 + seed) for seed in range(TABLES)]
     by_trial = [stats.f_oneway(*(g.iloc[:, 2:] for _, g in t.groupby("label")))[1] for t in tables]
     best = stats.norm.cdf(1.5 * np.sqrt(2 / 1.09) / 2)
     rows = {

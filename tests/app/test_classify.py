@@ -229,7 +229,9 @@ def test_a_study_is_classified_by_its_usable_real_trials(cohort_study):
     ] * 3
 
 
-def test_the_window_gives_the_same_numbers_and_can_cancel(window, until, small, tmp_path, request):
+def test_the_window_gives_the_same_numbers_and_can_cancel(
+    window, until, small, cohort_study, tmp_path, request
+):
     page = window.pages["Cohort"]
     request.addfinalizer(page.worker.close)
     window.go_to("Cohort")
@@ -242,6 +244,13 @@ def test_the_window_gives_the_same_numbers_and_can_cancel(window, until, small, 
     expected = found(path, permutations=3)
     assert page.view.result.summary == expected
     assert page.view.scores.item(0, 1).text() == f"{expected['accuracy']:.0%}"
+    cohort_study.close()
+    window.workspace.open_study(cohort_study.path)
+    page.use_study()
+    until(lambda: not page.is_busy)
+    page.start.click()
+    until(lambda: not page.is_busy)
+    assert page.view.result.summary["selected"] == {"x_pursuit_gain": 3}
     page.form.method.enter({"permutations": 100_000})
     assert "have changed" in page.message.text()
     page.start.click()

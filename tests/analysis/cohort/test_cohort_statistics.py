@@ -165,7 +165,7 @@ def test_intervals_are_jeffreys_over_people_however_many_repeats():
     for repeats in (1, 10):
         arrays = (np.repeat(a, repeats) for a in (true, called, np.arange(60)))
         found = score(*arrays, 1, 0)["intervals"]
-        widened = stats.beta(24.5 / 1.5, 6.5 / 1.5).ppf([0.025, 0.975])
+        widened = stats.beta(24.5 / 2, 6.5 / 2).ppf([0.025, 0.975])
         assert found["sensitivity"] == pytest.approx(widened, abs=0.02)
         assert found["specificity"][0] < 0.95  # Though none of the 30 was missed.
 
