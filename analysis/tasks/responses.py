@@ -26,6 +26,8 @@ from pursuitlab.analysis.tasks.table import Row
 LATENCY_S = (0.08, 1.0)
 #: The eye must start within this share of the step, or this distance, of where the target was.
 START_SHARE, START_DEG = 0.5, 2.5
+#: An eye that crosses to the other side this soon turned round within one detected saccade.
+TURN_S = 0.1
 
 
 def find_responses(block: Block) -> Findings:
@@ -101,5 +103,5 @@ def _reversal(block: Block, step: Step, first: Movement, until_s: float) -> Row:
         )
         if back and turned and block.seen(first.end_s, back.onset_s):
             return {"reversed": True, "reversal_s": plain(back.onset_s - first.onset_s)}
-    merged = block.seen(first.end_s, time_s[crossed][0])
+    merged = time_s[crossed][0] - first.end_s < TURN_S
     return {"reversed": True, "reversal_s": plain(first.end_s - first.onset_s) if merged else None}
