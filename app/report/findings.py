@@ -7,7 +7,7 @@ from statistics import median
 
 from pursuitlab.analysis.tasks.pooling import groups, pool
 from pursuitlab.analysis.tasks.table import TASKS, title
-from pursuitlab.app.readout import AXIS_NAMES, MEASURES, number
+from pursuitlab.app.readout import AXIS_NAMES, MEASURES, is_clinical, number, task_basis, task_notes
 from pursuitlab.app.report.blocks import Figure, Panel
 from pursuitlab.app.report.examination import Trial
 
@@ -62,7 +62,7 @@ def findings(trials: Sequence[Trial]) -> list[Finding]:
     clinical = [_clinical([by_number[summary["trial"]] for summary in group]) for group in blocks]
     paths: dict[str, list[Trial]] = {}
     for trial in trials:
-        if trial.summary["task"]["name"] not in TASKS:
+        if not is_clinical(trial.summary):
             paths.setdefault(_design(trial), []).append(trial)
     order: list[str | None] = list(TASKS)
     return [*sorted(clinical, key=lambda f: order.index(f.task)), *map(_pursuit, paths.values())]
@@ -89,8 +89,7 @@ def _clinical(trials: Sequence[Trial]) -> Finding:
         measure = table.measures[key]
         shown = _with_unit(value, measure.decimals, measure.scale, measure.unit)
         figures.append(Figure(measure.label, shown, task["withheld"].get(key, ""), measure.key))
-    basis = f"From {task['valid_trials']} of {task['trials']} {table.rows}."
-    basis += " The task was recognised from the target's path." * task["recognised"]
+    basis = " ".join([task_basis(task), *task_notes(task, delays_include_latency=False)])
     return Finding(task["name"], title(task), basis, figures, trials)
 
 

@@ -6,10 +6,10 @@ from datetime import date
 from math import prod
 from textwrap import shorten
 
-import numpy as np
-
 from pursuitlab.app.charts.chart import Chart
-from pursuitlab.app.charts.traces import View, trace
+from pursuitlab.app.charts.task_view import TaskView
+from pursuitlab.app.charts.tasks import task_sheet
+from pursuitlab.app.charts.traces import trace
 from pursuitlab.app.readout import number
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.blocks import Block, Document, PageBreak, Panels, Plot, Table, Text
@@ -18,7 +18,6 @@ from pursuitlab.app.report.examination import Examination
 from pursuitlab.app.report.findings import Finding, findings
 from pursuitlab.app.report.paragraphs import CAVEAT, PARAGRAPHS
 from pursuitlab.app.visiting import subject_facts
-from pursuitlab.records.recording import AXES
 from pursuitlab.records.version import VERSION
 
 #: The first page has room for this much free text; the details have all of it.
@@ -91,10 +90,10 @@ def details(examination: Examination) -> Iterator[Block]:
         half = (len(panel.figures) + 1) // 2
         halves = panel.figures[:half], panel.figures[half:]
         yield Text(finding.title, "heading")
-        yield Text(f"{panel.note} Drawn: trial {finding.example.entry.id}.", "note")
+        yield Text(f"{panel.note} The trace is of trial {finding.example.entry.id}.", "note")
         yield Panels([replace(panel, title="", note="", figures=part) for part in halves], True)
-        sheet = [[trace(view, axis)] for axis in _moving_axes(view)]
-        yield Plot(sheet, 30 + 85 * len(sheet), 20 + 70 * len(sheet))
+        sheet = task_sheet(view, [trial.result for trial in finding.trials])
+        yield Plot(sheet, 250, 215)
 
 
 def trial_lists(examination: Examination) -> Iterator[Block]:
@@ -149,19 +148,10 @@ def compose(examination: Examination) -> Document:
 
 def _glimpse(examination: Examination, finding: Finding) -> Chart:
     view = examination.view(finding.example)
-    chart = trace(view, _moving_axes(view)[0])
+    chart = TaskView(view, [], finding.example.summary["task"]).course()
     time_s = view.recording.time_s
     span_s = (time_s[0], min(time_s[-1], time_s[0] + _GLIMPSE_S)) if len(time_s) > 1 else None
     name = finding.title.partition(",")[0]
     return replace(
         chart, title=f"{name}\n{chart.title}, trial {view.recording.trial}", x_range=span_s
     )
-
-
-def _moving_axes(view: View) -> list[str]:
-    """Return the axes on which the target moved, or all if it stood still."""
-    target = view.recording.target
-    if target is None:
-        return view.axes
-    moved = (np.abs(np.diff(target.position_deg, axis=0)) > 0).any(axis=0)
-    return [axis for axis in view.axes if moved[AXES.index(axis)]] or view.axes
