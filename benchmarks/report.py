@@ -23,7 +23,7 @@ from pursuitlab.records.safekeeping import back_up, verify
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.study import Study
 
-VISITS = [("quick", 300), ("clinic", 300), ("clinic", 1200)]
+VISITS = [("quick", 300), ("quick", 1200), ("clinic", 300)]
 
 
 def cpu_s(work, repeats=1):
@@ -51,7 +51,7 @@ def time_reports(folder):
             code, out = f"{name}, {rate_hz} Hz", folder / "report.pdf"
             record(study, code, name, rate_hz)
             length_s = sum(trial.summary["duration_s"] for trial in examine(study, code).trials)
-            report_s = cpu_s(partial(report_visit, study, code, out), 3)
+            report_s = cpu_s(partial(report_visit, study, code, out), 2)
             share, size_mb = report_s / length_s, out.stat().st_size / 1e6
             print(f"| {code} | {length_s:.0f} | {report_s:.2f} | {share:.2%} | {size_mb:.1f} |")
 

@@ -114,4 +114,4 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     if chart.log_x:
         axes.set_xscale("log")
     if chart.square:
-        axes.set_aspect("equal", adjustable="datalim")
+        axes.set_aspect("equal", adjustable="box" if chart.x_range else "datalim")

@@ -1,5 +1,6 @@
 """Lets matplotlib draw with a Qt painter, so that a PDF's charts are lines and real text."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ FAMILY = "DejaVu Sans"
 UNITS_PER_PT = 10
 #: Charts are styled for a wider sheet than this page, and are drawn smaller by this much.
 _REDUCTION = 0.64
+#: The room for ticks and a label beside and below a chart, before that reduction.
+_SIDE_PT, _LABEL_PT = 52, 36
 
 
 def font(size: float, *, bold: bool = False) -> QFont:
@@ -34,11 +37,35 @@ def font(size: float, *, bold: bool = False) -> QFont:
 def paint_sheet(painter: QPainter, area: QRectF, sheet: Sheet) -> None:
     """Draw a sheet of charts into an area of the page."""
     dpi = 72 * UNITS_PER_PT * _REDUCTION
-    figure = Figure((area.width() / dpi, area.height() / dpi), dpi, layout="constrained")
+    figure = Figure((area.width() / dpi, area.height() / dpi), dpi)
     figure.patch.set_visible(False)
     renderer = _Canvas(figure, _Renderer(painter, area, dpi)).get_renderer()
     draw_sheet(figure, sheet)
+    _lay_out(figure, sheet)
     figure.draw(renderer)
+
+
+def _lay_out(figure: Figure, sheet: Sheet) -> None:
+    """Leave fixed room for the labels: measuring them would take longer than all the drawing."""
+    rows, columns = len(sheet), len(sheet[0])
+    width_pt, height_pt = 72 * figure.get_size_inches()
+    title_pt = 8 + 12 * max(chart.title.count("\n") + 1 for row in sheet for chart in row)
+    legend_pt = sum(8 + 15 * math.ceil(len(legend.texts) / 6) for legend in figure.legends)
+    between_pt = title_pt + _LABEL_PT * (columns > 1)
+    charts_pt = height_pt - title_pt - _LABEL_PT - legend_pt - between_pt * (rows - 1)
+    figure.subplots_adjust(
+        left=_SIDE_PT / width_pt,
+        right=1 - 10 / width_pt,
+        top=1 - title_pt / height_pt,
+        bottom=(_LABEL_PT + legend_pt) / height_pt,
+        wspace=(_SIDE_PT + 8) / (width_pt / columns - _SIDE_PT - 8),
+        hspace=between_pt * rows / charts_pt,
+    )
+    for axes in figure.axes:
+        axes.set_title(axes.get_title("left"), loc="left", fontsize=10, y=1)
+        axes.yaxis.set_label_coords(-(_SIDE_PT - 14) / (axes.get_position().width * width_pt), 0.5)
+        if columns == 1:
+            axes.label_outer()
 
 
 class _Renderer(RendererBase):

@@ -65,7 +65,10 @@ def findings(trials: Sequence[Trial]) -> list[Finding]:
         if not is_clinical(trial.summary):
             paths.setdefault(_design(trial), []).append(trial)
     order: list[str | None] = list(TASKS)
-    return [*sorted(clinical, key=lambda f: order.index(f.task)), *map(_pursuit, paths.values())]
+    return [
+        *sorted(clinical, key=lambda f: (order.index(f.task), f.title)),
+        *map(_pursuit, paths.values()),
+    ]
 
 
 def counted(count: int, noun: str) -> str:

@@ -67,6 +67,7 @@ def cell(text: str, style: str, width: float, *, right: bool = False) -> Piece:
     side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
     wrap = Qt.TextFlag.TextWordWrap if fits else Qt.TextFlag.TextWrapAnywhere
     flags = side | Qt.AlignmentFlag.AlignAbsolute | wrap | Qt.TextFlag.TextDontClip
+    flags |= Qt.TextFlag.TextForceLeftToRight  # So that a code reads as it does in the window.
     height = metrics.boundingRect(QRectF(0, 0, width, 0), flags, text).height()
 
     def paint(painter: QPainter, area: QRectF) -> None:
@@ -143,7 +144,8 @@ def _panel(panel: Panel, width: float) -> Piece:
 
 
 def _figure(figure: Figure, width: float) -> Piece:
-    split = width * (0.72 if figure.value else 0.5)
+    needed = QFontMetricsF(font(STYLES["body"][0] * PT)).horizontalAdvance(figure.label) + 8 * PT
+    split = width * 0.72 if figure.value else min(needed, width / 2)
     text, style = (figure.value, "strong") if figure.value else (figure.reason, "note")
     shown = cell(text, style, width - split, right=True)
     return _side_by_side([(0, cell(figure.label, "body", split - 4 * PT)), (split, shown)])

@@ -19,7 +19,6 @@ class VisitList(QTreeWidget):
         super().__init__()
         self._visits: list[Visit] = []
         self.setRootIsDecorated(False)
-        self.setWordWrap(True)
         self.setHeaderLabels(_COLUMNS)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(2, QHeaderView.ResizeMode.Interactive)
@@ -39,7 +38,8 @@ class VisitList(QTreeWidget):
         self._visits = visits[::-1]
         for visit in self._visits:
             recorded = dict.fromkeys(_name(run) for run in runs if run.visit == visit.id)
-            notes = filter(None, [" · ".join(visit.notes.state), visit.notes.text])
+            state = visit.notes.state
+            notes = filter(None, [" · ".join(state[:2]), " · ".join(state[2:]), visit.notes.text])
             began = f"{visit.started_at:%Y-%m-%d %H:%M}"
             cells = [str(visit.id), began, "\n".join(recorded), str(visit.trials), "\n".join(notes)]
             QTreeWidgetItem(self, cells)
