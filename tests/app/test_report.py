@@ -105,11 +105,12 @@ def test_a_wrong_request_is_named(copied, command):
         assert (status, cause in error) == (1, True)
 
 
-def test_the_latest_visit_is_reported_even_if_it_is_imported(copied, tmp_path, command):
+def test_the_latest_visit_is_reported_even_if_it_is_imported(copied, tmp_path, command, qapp):
     with Study(copied, writable=True) as study:
         import_sources(write_simulated(tmp_path / "a.csv"), study, CODE)
     words = ["report", copied, "--subject", CODE, "--print", "letter", "--print", "methods"]
-    letter, methods = command(*words)[1].split("\n\n")
+    letter, methods = command(*words, "--out", tmp_path / "r.pdf")[1].split("\n\n")
+    assert (tmp_path / "r.pdf").exists()
     assert "were imported on" in letter
     assert "medication state not noted" in letter
     assert "not known for imported trials" in methods
