@@ -66,7 +66,9 @@ class SimulatedDriver(Driver[EyeSettings]):
         elapsed_s = self.surroundings.clock() - self._start_s
         frames = self._frames.read()
         if len(frames):
-            drawn = Target(frames["time_s"] - self._start_s, np.array(frames["target_deg"], float))
+            look_deg = frames["look_deg"]
+            aim_deg = np.where(np.isfinite(look_deg), look_deg, frames["target_deg"])
+            drawn = Target(frames["time_s"] - self._start_s, np.array(aim_deg, float))
             self._eye.sight.add(drawn)
             self._eye.sight.instruct(drawn.time_s, frames["task"])
             self._last_frame_s = drawn.time_s[-1]

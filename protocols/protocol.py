@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import tomli
 import tomli_w
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
@@ -14,12 +13,12 @@ from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.protocols.steps import Prelude, Step
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import MAX_TEXT, MAX_TRIALS, Block, Stage
+from pursuitlab.protocols.toml_file import MAX_BYTES, read_toml
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 from pursuitlab.records.task import Task
 
 FORMAT = 1
-MAX_BYTES = 1_000_000
 MAX_DURATION_S = 4 * 3600
 #: An instruction that was just acted on is shown again for at most this long.
 REMINDER_S = 2.0
@@ -92,7 +91,8 @@ class Protocol(Settings):
     def texts(self) -> list[str]:
         """Everything that the subject may be given to read."""
         general = [text for key, text in self if key.endswith("_text")]
-        return [*general, *map(self.instruction_for, self.trial)]
+        buttons = [text for block in self.trial for key, text in block if key.endswith("_text")]
+        return [*general, *buttons, *map(self.instruction_for, self.trial)]
 
     def instruction_for(self, block: Block) -> str:
         """Return a block's own words, or else the protocol's."""
@@ -178,7 +178,12 @@ def load_protocol(name_or_path: str) -> Protocol:
     path = Path(name_or_path)
     if name_or_path.lower() in shipped_protocols():
         path = Path(__file__).with_name(f"{name_or_path.lower()}.toml")
-    return parse_settings(Protocol, {"name": path.stem} | _read_toml(path), name_or_path)
+    missing = f"no such file or shipped protocol ({', '.join(shipped_protocols())})"
+    values = {"name": path.stem} | read_toml(path, "protocol", missing)
+    for table in tables if isinstance(tables := values.get("trial"), list) else ():
+        if isinstance(table, dict) and isinstance(table.get("layout_file"), str):
+            table["layout_file"] = path.parent / table["layout_file"]
+    return parse_settings(Protocol, values, name_or_path)
 
 
 def save_protocol(protocol: Protocol, path: Path, *, overwrite: bool = False) -> None:
@@ -197,21 +202,3 @@ def save_protocol(protocol: Protocol, path: Path, *, overwrite: bool = False) ->
         raise PursuitLabError(f"{written}: there is already such a file") from None
     except OSError as error:
         raise PursuitLabError(f"{path}: cannot be written: {error.strerror}") from None
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise PursuitLabError(f"{path}: larger than {MAX_BYTES // 10**6} MB, so not a protocol")
-        return tomli.loads(text)
-    except FileNotFoundError:
-        shipped = ", ".join(shipped_protocols())
-        raise PursuitLabError(f"{path}: no such file or shipped protocol ({shipped})") from None
-    except OSError as error:
-        raise PursuitLabError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise PursuitLabError(f"{path}: not UTF-8 text. Save it again as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise PursuitLabError(f"{path}: not valid TOML: {error}") from None

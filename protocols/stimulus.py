@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.board import Board
 from pursuitlab.records.recording import Target
 from pursuitlab.records.task import Task
 
@@ -34,6 +35,8 @@ class Stimulus:
     reach_deg: tuple[float, float] = (0.0, 0.0)
     #: What was given up to fit the screen, in words for the operator.
     reduction: str | None = None
+    #: What is shown from time 0 in place of a target, in design fluency.
+    board: Board | None = None
 
     def position_deg(self, time_s: Floats) -> Floats:
         """Return ``(n, 2)`` positions, held at the start before time 0 and at the end after it."""

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints, Records
+from pursuitlab.records.drawing import Drawing
 from pursuitlab.records.samples import EYES
 from pursuitlab.records.task import Task
 
@@ -65,6 +66,8 @@ class Recording:
     eye_positions_mm: Mapping[str, Floats] = field(default_factory=dict)
     #: What the recording software logged, as times and texts.
     messages: Sequence[tuple[float, str]] = ()
+    #: What was done on the board, in design fluency.
+    drawing: Drawing | None = None
     #: ``None`` if the source does not say.
     task: Task | None = None
     trial: str | None = None

@@ -32,7 +32,8 @@ GAZE = np.dtype(
 #: trial's target is shown, ``trial`` is its id in the study and ``step`` its place in the
 #: protocol, from 0; otherwise both are -1. ``stimulus_time_s`` is the instant of the stimulus
 #: that was drawn, negative during the fixation before it. ``task`` is the ``task_code`` of what
-#: the person was asked to do, also in practice.
+#: the person was asked to do, also in practice. On the board of design fluency, the ``action``
+#: fields hold one ``Action`` or none, and ``look_deg`` is where a simulated person means to look.
 FRAME = np.dtype(
     [
         ("time_s", "<f8"),
@@ -43,6 +44,11 @@ FRAME = np.dtype(
         ("step", "<i4"),
         ("late", "?"),
         ("task", "i1"),
+        ("action", "i1"),
+        ("action_dots", "i1", 2),
+        ("action_s", "<f8"),
+        ("action_deg", "<f4", 2),
+        ("look_deg", "<f4", 2),
     ]
 )
 

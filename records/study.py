@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pursuitlab.records.arrays import Records
+from pursuitlab.records.board import Board
 from pursuitlab.records.calibration import Calibration
+from pursuitlab.records.drawing import logged_drawing
 from pursuitlab.records.fingerprints import fingerprint
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.streams import read_arrays, read_stream, recorded_fields
+from pursuitlab.records.streams import onset_s, read_arrays, read_stream, recorded_fields
 from pursuitlab.records.study_checks import StudyChecks
 from pursuitlab.records.study_erasure import StudyErasure
 from pursuitlab.records.study_imports import Intake
@@ -68,6 +70,9 @@ class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
         facts = {"latency_s": latency_s, "overridden": override is not None}
         facts["task"] = self.conditions(trial).get("task")
+        if len(frames) and (board := self.conditions(trial).get("stimulus", {}).get("board")):
+            drawing = logged_drawing(Board.model_validate(board), frames, onset_s(frames))
+            facts |= {"drawing": drawing, "target": None}
         return recorded_fields(gaze, frames, calibration, origin) | facts
 
     def _imported(self, trial: int) -> dict[str, Any]:

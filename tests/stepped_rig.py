@@ -37,7 +37,7 @@ class PaperDisplay:
 
     def __init__(self, clock, refresh_hz=60.0, flip_s=0.002):
         self.clock, self.refresh_hz, self.flip_s = clock, refresh_hz, flip_s
-        self.patches, self.rings_deg = 0, []
+        self.patches, self.rings_deg, self.clicks, self.picture = 0, [], [], None
         self.text, self.keys, self.is_open, self.closed_by_user = None, [], False, False
 
     def open(self, monitor, span_deg):
@@ -51,6 +51,13 @@ class PaperDisplay:
     def draw_ring(self, centre_deg, _diameter_deg):
         self.rings_deg.append(centre_deg)
 
+    def draw_board(self, picture, _pointer_deg):
+        self.text, self.picture = None, picture
+
+    def take_clicks(self):
+        clicks, self.clicks = self.clicks, []
+        return clicks
+
     def lacking_font(self, _texts):
         return None
 
@@ -60,8 +67,8 @@ class PaperDisplay:
     def draw_patch(self):
         self.patches += 1
 
-    def show_pointer(self, _visible):
-        pass
+    def show_pointer(self, visible):
+        self.shows_pointer = visible
 
     def flip(self):
         if self.closed_by_user:

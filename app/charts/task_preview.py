@@ -1,11 +1,17 @@
 """A task before it is used: where its target is and how fast it glides, over time."""
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 
 from pursuitlab.app.charts.chart import Chart, Line, Sheet
+from pursuitlab.app.charts.task_fluency import board_lines
 from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.board import Board
+from pursuitlab.records.dots import PAIRS
 
 _RATE_HZ = 100
 #: Speed is taken over so short a time that no jump falls into it.
@@ -15,6 +21,8 @@ _JUMP_DEG = 0.1
 
 def task_preview(stimulus: Stimulus) -> tuple[Sheet, dict[str, str]]:
     """Return the charts and the figures of one example of a task."""
+    if stimulus.board:
+        return _board_preview(stimulus.board)
     time_s = np.arange(1 / np.pi, stimulus.duration_s * _RATE_HZ) / _RATE_HZ
     axis = int(np.argmax(stimulus.reach_deg))
     at_deg, then_deg = (stimulus.position_deg(time_s + dt)[:, axis] for dt in (0, _INSTANT_S))
@@ -36,6 +44,15 @@ def task_preview(stimulus: Stimulus) -> tuple[Sheet, dict[str, str]]:
         "Peak speed": f"{peak_deg_s:.0f}°/s" if peak_deg_s else "does not glide",
         "Jumps, with returns": str(jumps),
         "Order": "new each time" if "count" in stimulus.description else "always the same",
+    }
+
+
+def _board_preview(board: Board) -> tuple[Sheet, dict[str, str]]:
+    segments = reduce(or_, (board.layout.line(*pair) for pair in PAIRS))
+    return [[Chart("The board", "Right (°)", "Up (°)", board_lines(board), square=True)]], {
+        "Duration": f"{board.duration_s:g} s",
+        "Width": f"{board.width_deg:g}°",
+        "Possible designs": str(2 ** segments.bit_count() - 1),
     }
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 os.environ["PSYCHOPYNOPACKAGES"] = "1"  # Otherwise PsychoPy edits the module search path.
@@ -11,9 +12,10 @@ import pyglet
 from PIL import Image
 from psychopy import logging, visual
 
-from pursuitlab.app.live import lettering
+from pursuitlab.app.live import board_painting, lettering
 from pursuitlab.app.live.scenes import BAR_CM, CARD_CM, Span
 from pursuitlab.app.live.setup import Monitor
+from pursuitlab.app.live.sketching import Click, Picture
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 
@@ -68,12 +70,18 @@ class PsychoPyDisplay:
         self._text, self._written = visual.ImageStim(self._window), ""
         self._patch = visual.Rect(self._window, size=(0.16, 0.16), pos=(-1, -1), fillColor="white")
         self._box = visual.Rect(self._window, fillColor="white")
+        self._board = visual.ImageStim(self._window)
+        self._painted: Picture | None = None
+        self._band = visual.Line(self._window, lineColor=_RING_COLOUR, lineWidth=3)
         self._keys: list[str] = []
+        self._clicks: list[Click] = []
         self._pointer_px = np.full(2, np.nan)
         self._window.winHandle.push_handlers(
             on_key_press=self._on_key,
             on_mouse_motion=self._on_motion,
             on_mouse_drag=self._on_motion,
+            on_mouse_press=partial(self._on_button, True),
+            on_mouse_release=partial(self._on_button, False),
         )
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None:
@@ -86,6 +94,22 @@ class PsychoPyDisplay:
         """Draw the ring that shows where to look in a demonstration."""
         self._ring.pos, self._ring.size = self._place(centre_deg, diameter_deg)
         self._ring.draw()
+
+    def draw_board(self, picture: Picture, pointer_deg: Floats) -> None:
+        """Draw the board of design fluency, and a line from the chosen dot to the pointer."""
+        board, anchor = picture.board, picture.sketch.anchor
+        if picture != self._painted:
+            window_px = np.asarray(self._window.size)
+            # Even sides put the pixels on those of the window.
+            size_px = 2 * np.rint(self._norm(np.array(board.reach_deg)) * window_px / 2)
+            pixels = board_painting.pixels(picture, *size_px.astype(int).tolist())
+            self._painted, self._board.image = picture, Image.fromarray(pixels)
+            self._board.size = 2 * size_px / window_px
+        self._board.draw()
+        if anchor is not None:
+            ends_deg = np.array([board.to_deg(board.layout.dots[anchor]), pointer_deg])
+            self._band.vertices = self._norm(ends_deg)
+            self._band.draw()
 
     def draw_patch(self) -> None:
         """Draw a white patch in the bottom left corner."""
@@ -132,6 +156,11 @@ class PsychoPyDisplay:
         keys, self._keys = self._keys, []
         return keys
 
+    def take_clicks(self) -> list[Click]:
+        """Return the presses and releases since the last call. A touch comes as a mouse's."""
+        clicks, self._clicks = self._clicks, []
+        return clicks
+
     def pointer_deg(self) -> Floats:
         """Return where the pointer was last seen."""
         return self.screen.px_to_deg(self._screen_px / 2 + self._pointer_px * [1, -1])
@@ -155,6 +184,13 @@ class PsychoPyDisplay:
 
     def _on_key(self, symbol: int, _modifiers: int) -> bool:
         self._keys.append(pyglet.window.key.symbol_string(symbol).lower())
+        return True
+
+    def _on_button(self, is_down: bool, x_px: int, y_px: int, *_: object) -> bool:
+        """Take any button: a finger that rests on a touch screen comes as the right one."""
+        self._on_motion(x_px, y_px)
+        x_deg, y_deg = self.pointer_deg().tolist()
+        self._clicks.append(Click(is_down, (x_deg, y_deg)))
         return True
 
     def _on_motion(self, x_px: int, y_px: int, *_: object) -> bool:

@@ -57,7 +57,7 @@ def _has_glyph(letter: str) -> bool:
 
 
 def _page(text: str, letter_px: int, width_px: int) -> QTextDocument:
-    _application()
+    application()
     page, font = QTextDocument(), QFont()
     font.setStyleHint(QFont.StyleHint.SansSerif, QFont.StyleStrategy.NoSubpixelAntialias)
     font.setPixelSize(letter_px)
@@ -72,7 +72,8 @@ def _page(text: str, letter_px: int, width_px: int) -> QTextDocument:
 
 
 @cache
-def _application() -> QCoreApplication:
+def application() -> QCoreApplication:
+    """Return the Qt application, without which there are no fonts."""
     QLoggingCategory.setFilterRules("qt.text.font.db=false")  # Names each font that is passed over.
     # This platform has the system's fonts and no windows, so it leaves PsychoPy's alone.
     arguments = ["pursuitlab", "-platform", "minimal:enable_fonts"]

@@ -10,9 +10,11 @@ from typing import Protocol
 import numpy as np
 
 from pursuitlab.app.live.child import Reply, Service
+from pursuitlab.app.live.performer import Performer
 from pursuitlab.app.live.refresh import Refresh, measure_refresh
 from pursuitlab.app.live.scenes import Dot, Ruler, Say, Scene, Show, Span
 from pursuitlab.app.live.setup import Monitor
+from pursuitlab.app.live.sketching import Click, Picture, Sketching
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock, now_s
@@ -32,6 +34,7 @@ class Display(Protocol):
 
     def draw_circle(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
     def draw_ring(self, centre_deg: Floats, diameter_deg: float) -> None: ...  # noqa: D102
+    def draw_board(self, picture: Picture, pointer_deg: Floats) -> None: ...  # noqa: D102
     def draw_patch(self) -> None: ...  # noqa: D102
     def draw_ruler(self, px_per_cm: float) -> None: ...  # noqa: D102
     def draw_text(self, text: str) -> None: ...  # noqa: D102
@@ -39,6 +42,7 @@ class Display(Protocol):
     def show_pointer(self, visible: bool) -> None: ...  # noqa: D102
     def flip(self) -> None: ...  # noqa: D102
     def take_keys(self) -> list[str]: ...  # noqa: D102
+    def take_clicks(self) -> list[Click]: ...  # noqa: D102
     def pointer_deg(self) -> Floats: ...  # noqa: D102
     def close(self) -> None: ...  # noqa: D102
 
@@ -103,16 +107,20 @@ class Presenter(Service):
         self._display: Display | None = None
         self._scene: Scene = Say("")
         self._onset_s: float | None = None
+        self._sketching: Sketching | None = None
+        self._performer: Performer | None = None
+        self._told: Picture | None = None
 
     def handle(self, message: Open | Scene | Close) -> None:
         """Change what is shown."""
         if isinstance(message, Scene):
-            self._scene, self._onset_s = message, None
+            self._change_scene(message)
             return
         self.reset()
         if isinstance(message, Open):
             self._display = self._open_display(message.monitor, message.span_deg)
             self._has_patch = message.monitor.corner_patch
+            self._shows_pointer = message.show_pointer
             self._display.show_pointer(message.show_pointer)
             lacking = self._display.lacking_font(message.texts)
             self._refresh = measure_refresh(self._display.flip, self._clock, self._sleep)
@@ -121,7 +129,8 @@ class Presenter(Service):
 
     def reset(self) -> None:
         """Close the window."""
-        display, self._display, self._scene = self._display, None, Say("")
+        display, self._display = self._display, None
+        self._change_scene(Say(""))
         if display:
             display.close()
 
@@ -137,16 +146,53 @@ class Presenter(Service):
         frame["time_s"] = flip_s = self._clock()
         frame["late"] = self._refresh.is_late(flip_s - self._last_flip_s)
         frame["pointer_deg"] = self._display.pointer_deg()
+        self._take_clicks(self._display.take_clicks(), frame)
         self._frames.push(frame)
         self._last_flip_s = flip_s
         self._last_due_s = flip_s if self._refresh.synchronised else due_s
         scene = self._scene
-        if isinstance(scene, Show) and frame["stimulus_time_s"][0] >= scene.stimulus.duration_s:
-            self._scene = Say("")
+        if isinstance(scene, Show) and self._is_over(scene, frame["stimulus_time_s"][0]):
+            self._change_scene(Say(""))
             self._reply(Shown(scene.trial, flip_s))
         for name in self._display.take_keys():
             self._reply(KeyPressed(name))
         return 0.0
+
+    def _change_scene(self, scene: Scene) -> None:
+        had_board = self._sketching is not None
+        self._scene, self._onset_s = scene, None
+        self._sketching = self._performer = self._told = None
+        if isinstance(scene, Show) and (board := scene.stimulus.board):
+            self._sketching = Sketching(board)
+            if scene.performer is not None:
+                self._performer = Performer(board, scene.performer)
+        if self._display and (had_board or self._sketching):
+            self._display.show_pointer(self._shows_pointer or self._sketching is not None)
+
+    def _is_over(self, scene: Show, time_s: float) -> bool:
+        if self._sketching:
+            return self._sketching.is_over(time_s)
+        return time_s >= scene.stimulus.duration_s
+
+    def _take_clicks(self, clicks: list[Click], frame: Records) -> None:
+        time_s = float(frame["stimulus_time_s"][0])
+        if self._sketching is None or time_s < 0:
+            return
+        if performer := self._performer:
+            clicks = performer.advance(time_s)
+            frame["pointer_deg"], frame["look_deg"] = performer.hand_deg, performer.look_deg
+        self._sketching.take(clicks, time_s, float(frame["time_s"][0]))
+        self._sketching.log_in(frame)
+        if self._told != self._sketching.picture:
+            self._told = self._sketching.picture
+            self._reply(self._told)
+
+    def _draw_board(self, display: Display, picture: Picture, circle_deg: float) -> None:
+        if self._performer is None:
+            display.draw_board(picture, display.pointer_deg())
+        else:
+            display.draw_board(picture, self._performer.hand_deg)
+            display.draw_ring(self._performer.hand_deg, _RING_SIZE * circle_deg)
 
     def _draw(self, display: Display, due_s: float) -> Records:
         frame, scene = blank(FRAME, 1), self._scene
@@ -169,7 +215,9 @@ class Presenter(Service):
         frame["target_deg"] = target_deg = scene.stimulus.position_deg(np.array([time_s]))
         frame["stimulus_time_s"], frame["trial"], frame["step"] = time_s, scene.trial, scene.step
         frame["task"] = task_code(scene.stimulus.task)
-        if scene.guide is not None:
+        if self._sketching and time_s >= 0:
+            self._draw_board(display, self._sketching.picture, scene.circle_deg)
+        elif scene.guide is not None:
             display.draw_ring(scene.guide * target_deg[0], _RING_SIZE * scene.circle_deg)
         # A replayed file may lack an axis: it is drawn at the centre and logged as unknown.
         if np.isfinite(target_deg).any():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pursuitlab.analysis.fluency.tracking import why_excluded
 from pursuitlab.drivers.ring import Ring, RingReader
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.database import StorageError
@@ -66,6 +67,8 @@ class Recorder:
         """Write the rest and end the trial; tell whether that worked."""
         self.commit()
         try:
+            if not self.problem and interruption is None:
+                self._exclude_if_poorly_tracked()
             if not self.problem:
                 self._study.end_trial(self.trial, interruption, remaining_steps)
         except StorageError as error:
@@ -86,6 +89,12 @@ class Recorder:
         target_deg = target_of(frames, 0.0).at(gaze["time_s"]) if len(frames) else None
         write_table(path, gaze["time_s"], target_deg=target_deg, eyes_deg=eyes_of(gaze))
         return path
+
+    def _exclude_if_poorly_tracked(self) -> None:
+        """Mark a part of design fluency. Only here, so that including it again is final."""
+        is_fluency = self._study.conditions(self.trial).get("task") == "fluency"
+        if is_fluency and (reason := why_excluded(self._study.recording(self.trial))):
+            self._study.exclude(self.trial, reason)
 
     def _saved(self, name: str) -> Records:
         try:

@@ -35,6 +35,8 @@ class Show:
     circle_deg: float
     #: Where a ring shows the eyes their place, as a multiple of the target's position.
     guide: float | None = None
+    #: The seed of a simulated person, who draws on a board in place of the pointer.
+    performer: int | None = None
 
 
 @dataclass(frozen=True)

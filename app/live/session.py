@@ -15,6 +15,7 @@ from pursuitlab.app.live.presenter import KeyPressed, Shown
 from pursuitlab.app.live.recorder import COMMIT_INTERVAL_S, Recorder
 from pursuitlab.app.live.rig import Rig, Trouble
 from pursuitlab.app.live.scenes import Say, Show
+from pursuitlab.app.live.sketching import Picture
 from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.protocols.protocol import REMINDER_S
 from pursuitlab.protocols.steps import Prelude, reductions
@@ -59,6 +60,7 @@ class Session:
         self._accepted = accepted
         self._check: Procedure[DriftCheck] | None = None
         self._drift: DriftCheck | None = None
+        self._picture: Picture | None = None
         self._phase = Phase.OPENING
         self._enter(Phase.READY)
 
@@ -87,6 +89,7 @@ class Session:
             tracker_problem=self._rig.problem,
             prelude=self._prelude,
             notes=tuple(filter(None, [*self._reductions, lacking_font])),
+            picture=self._picture if self._phase in (Phase.PRELUDE, Phase.RUNNING) else None,
         )
 
     @property
@@ -226,6 +229,8 @@ class Session:
     def _react(self, event: object) -> None:
         if isinstance(event, KeyPressed) and event.name in KEYS:
             getattr(self, KEYS[event.name])()
+        elif isinstance(event, Picture):
+            self._picture = event
         elif isinstance(event, Trouble) and self._phase is not Phase.STOPPED:
             self._trouble = event
             self._leave(Phase.PAUSED, event.reason)
@@ -264,6 +269,7 @@ class Session:
         elif phase is Phase.STOPPED:
             self._rig.close()
         self._phase, self._since_s, self._check = phase, self._clock(), None
+        self._picture = None
         self._present()
 
     def _present(self) -> None:
@@ -281,9 +287,13 @@ class Session:
                 prelude.design(self._seed()),
                 (protocol.fixation_s, protocol.circle_deg),
             )
-            self._rig.present(Show(_UNRECORDED, _UNRECORDED, stimulus, *sizes, prelude.guide))
+            self._show(Show(_UNRECORDED, _UNRECORDED, stimulus, *sizes, prelude.guide))
         elif self._rig.ready and phase not in (Phase.CHECKING, Phase.RUNNING):
             self._rig.present(Say(self._text))
+
+    def _show(self, scene: Show) -> None:
+        is_performed = scene.guide is not None or self._plan.setup.origin == "simulated"
+        self._rig.present(replace(scene, performer=self._seed() if is_performed else None))
 
     def _end_prelude(self) -> None:
         self._preludes.go_on(self._remaining[0])
@@ -356,7 +366,7 @@ class Session:
         self._last_step, self._drift = step, None
         self._preludes.note_trial()
         self._enter(Phase.RUNNING)
-        self._rig.present(Show(trial, step, stimulus, protocol.fixation_s, protocol.circle_deg))
+        self._show(Show(trial, step, stimulus, protocol.fixation_s, protocol.circle_deg))
 
     def _save(self, recorder: Recorder, waited_s: float) -> None:
         if recorder.newest_gaze_s < self._ended_s and waited_s < _TAIL_S:

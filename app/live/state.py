@@ -7,6 +7,7 @@ from pursuitlab.app.live.calibrator import CalibratorState
 from pursuitlab.app.live.drift import Accepted
 from pursuitlab.app.live.plan import Plan
 from pursuitlab.app.live.rig import Trouble
+from pursuitlab.app.live.sketching import Picture
 from pursuitlab.protocols.steps import Prelude
 from pursuitlab.records.calibration import Calibration
 
@@ -55,6 +56,8 @@ class SessionState:
     prelude: Prelude | None = None
     #: What the operator should know: tasks that were made smaller, and a font that is lacking.
     notes: tuple[str, ...] = ()
+    #: The board of design fluency, while it is shown.
+    picture: Picture | None = None
 
     @property
     def calibration(self) -> Calibration | None:

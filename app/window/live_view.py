@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from pursuitlab.app.charts.chart import colour
+from pursuitlab.app.live import board_painting
 from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
@@ -91,6 +92,10 @@ class Mirror(QWidget):
 
     def _paint_scene(self, painter: QPainter, glimpse: Glimpse) -> None:
         state = self._state
+        if state and state.picture:
+            reach_deg = np.array(state.picture.board.reach_deg)
+            corners = self._points(reach_deg * np.array([[-1, 1], [1, -1]]))
+            board_painting.paint(painter, state.picture, QRectF(*corners))
         trail_deg = glimpse.gaze_deg[glimpse.gaze_age_s < _TRAIL_S]
         trail_deg = trail_deg[np.isfinite(trail_deg).any(axis=1)]
         trail = self._points(trail_deg[:: -1 - len(trail_deg) // 40][::-1])

@@ -11,7 +11,7 @@ from pursuitlab.app.window.widgets import label
 from pursuitlab.protocols.tasks.block import MAX_TEXT, Block
 from pursuitlab.records.settings import SettingsT
 
-_KEPT = ("format", "task", "trial")
+_KEPT = ("format", "task", "trial", "own_layout")
 
 
 class ProtocolForm(SettingsForm[SettingsT]):

@@ -3,6 +3,7 @@
 from pursuitlab.protocols.tasks.antisaccade import Antisaccade
 from pursuitlab.protocols.tasks.block import Block
 from pursuitlab.protocols.tasks.fixation import Fixation
+from pursuitlab.protocols.tasks.fluency import Fluency
 from pursuitlab.protocols.tasks.gaze_holding import GazeHolding
 from pursuitlab.protocols.tasks.prosaccade import Prosaccade
 from pursuitlab.protocols.tasks.pursuit import Pursuit
@@ -17,4 +18,5 @@ TASKS: dict[str, type[Block]] = {
     "antisaccade": Antisaccade,
     "fixation": Fixation,
     "gaze_holding": GazeHolding,
+    "fluency": Fluency,
 }

@@ -23,7 +23,7 @@ def departures(stimulus):
     return (jumps[::2] - np.append(0, jumps[1:-1:2])) / 1000, x_deg[jumps[::2]]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [task for task in TASKS if task != "fluency"])
 def test_every_task_starts_and_ends_at_the_centre_and_reaches_the_presenter(task):
     block = TASKS[task]()
     stimulus = pickle.loads(pickle.dumps(block.design(Stage(), 5)))
