@@ -76,7 +76,7 @@ _TASK = {
     "name": "its name; pursuit is any other path, and empty is no target",
     "condition": "what else trials must share to be compared",
     "recognised": "whether its name was read from the target's path",
-    "trials": "the number of steps, ramps, half-cycles or holds that were shown",
+    "trials": "the number of steps, ramps, half-cycles, holds or parts that were shown",
     "valid_trials": "how many of those could be measured",
 }
 #: By pattern, since models number their coefficients.

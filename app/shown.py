@@ -5,6 +5,7 @@ import numpy as np
 from pursuitlab.protocols.design import PRESETS, design
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.protocols.stimulus import Stimulus
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import pack_target
 from pursuitlab.records.recording import Target
 
@@ -16,6 +17,8 @@ def packed_stimuli(name: str) -> tuple[bytes, ...]:
     if name in PRESETS:
         return (_packed(design(PRESETS[name])),)
     stimuli = [step.stimulus for step in load_protocol(name).steps()]
+    if any(stimulus.board for stimulus in stimuli):
+        raise PursuitLabError(f"{name}: design fluency has no target to give to a recording")
     paths = {stimulus: _packed(stimulus) for stimulus in set(stimuli)}
     return tuple(paths.values() if len(paths) == 1 else map(paths.__getitem__, stimuli))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pursuitlab.analysis.measures import Measures
 from pursuitlab.analysis.tasks.block import Block, Findings
+from pursuitlab.analysis.tasks.fluency import find_part
 from pursuitlab.analysis.tasks.methods import METHODS
 from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.analysis.tasks.recognition import script_of
@@ -44,12 +45,14 @@ def measure_task(recording: Recording, measures: Measures, *, recognised: bool) 
 
 def _findings(recording: Recording, measures: Measures) -> tuple[Findings, str | None]:
     """Return the block's rows, and if there are none, why."""
+    if (find := METHODS[recording.task].find) is None:
+        return find_part(recording, measures), None
     if (script := script_of(recording)) is None:
         return Findings([]), "The recording has no target."
     if measures.gaze is None or measures.found is None:
         return Findings([]), "There is no usable gaze."
     block = Block(recording, measures, script, measures.gaze, measures.found)
-    found = METHODS[recording.task].find(block)
+    found = find(block)
     missing = f"The target's path has no {TASKS[recording.task].rows} that can be measured."
     return found, None if found.rows else missing
 

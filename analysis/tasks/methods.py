@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pursuitlab.analysis.tasks import (
     antisaccade,
     fixation,
+    fluency,
     gaze_holding,
     prosaccade,
     sine,
@@ -22,7 +23,8 @@ from pursuitlab.records.task import Task
 class Method:
     """The two halves of a task's analysis."""
 
-    find: Callable[[Block], Findings]
+    #: ``None`` for design fluency, which has no target to make a ``Block`` of.
+    find: Callable[[Block], Findings] | None
     estimates: Callable[[Sequence[Row]], dict[str, Estimate]]
     #: Returns why rows cannot be this task's at all, if they cannot.
     objection: Callable[[Sequence[Row]], str | None] = lambda _: None
@@ -35,4 +37,5 @@ METHODS: dict[Task | None, Method] = {
     "antisaccade": Method(find_responses, antisaccade.estimates),
     "fixation": Method(fixation.find_holds, fixation.estimates),
     "gaze_holding": Method(gaze_holding.find_holds, gaze_holding.estimates),
+    "fluency": Method(None, fluency.estimates),
 }

@@ -72,6 +72,8 @@ def _rows(blocks: Sequence[TaskSummary]) -> list[Row]:
 
 
 def _signal_fault(gate: Gate, signal: Signal | None) -> str | None:
+    if not gate.needs_gaze:
+        return None
     if signal is None:
         return "There is no usable gaze."
     if signal["rate_hz"] < gate.rate_hz * RATE_TOLERANCE:

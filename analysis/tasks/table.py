@@ -5,6 +5,7 @@ The gates are working limits, and none is a standard. Importing this loads no nu
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, TypeAlias, TypedDict
 
 from pursuitlab.records.task import Task
@@ -50,6 +51,8 @@ class Gate:
     noise_deg: float = 0.5
     #: Saccades of this size must stand out of the noise.
     saccade_deg: float = 2.5
+    #: False for what the hand did, which no tracker can spoil.
+    needs_gaze: bool = True
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,15 @@ _ERRORS = Gate(3, "errors")
 _STILL = Gate(5, "seconds of fixation", rate_hz=25, noise_deg=0.2)
 _JERKS = Gate(8, "seconds of fixation", saccade_deg=0.5)
 _DRIFT = Gate(3, "seconds of held gaze", rate_hz=25, noise_deg=0.3, saccade_deg=1.0)
+_PARTS = Gate(1, "whole part", needs_gaze=False)
+_DESIGNS = replace(_PARTS, counted="finished design")
+#: The velocity threshold is fixed, so more noise than this would break fixations up.
+_LOOKS = Gate(1, "whole part", noise_deg=0.15)
+_FIXATIONS = replace(_LOOKS, count=2, counted="fixations")
+_AMPLITUDES = replace(_FIXATIONS, counted="saccades")
+_DURATIONS = replace(_AMPLITUDES, rate_hz=100)
+_BLINKS = replace(_LOOKS, counted="blink")
+_PUPILS = Gate(2, "samples of the pupil", rate_hz=25, noise_deg=inf, saccade_deg=inf)
 
 
 def _saccades_of_class(key: str, label: str) -> dict[str, TaskMeasure]:
@@ -127,6 +139,53 @@ def _prosaccades(axis: str) -> dict[str, TaskMeasure]:
         for key, measure in measures.items()
     }
 
+
+def _spread(key: str, label: str, unit: str, decimals: int, gate: Gate) -> dict[str, TaskMeasure]:
+    suffix = {"ms": "s", "°": "deg"}.get(unit, unit)
+    gates = {
+        "mean": gate,
+        "SD": gate if gate.count > 1 else replace(gate, count=2, counted=f"{gate.counted}s"),
+        "max": gate,
+    }
+    return {
+        f"{key}_{kind.lower()}_{suffix}": TaskMeasure(f"{label}, {kind}", unit, decimals, needed)
+        for kind, needed in gates.items()
+    }
+
+
+def _strategy(kind: str) -> dict[str, TaskMeasure]:
+    gate = replace(_PARTS, counted="such run")
+    return {
+        f"{kind}_runs": TaskMeasure(f"{kind.title()} runs", "", 0, _PARTS),
+        f"{kind}_run_length": TaskMeasure(f"Designs per {kind} run", "", 1, gate),
+    }
+
+
+_FLUENCY = {
+    "parts": TaskMeasure("Parts scored", "", 0, _PARTS, key=True),
+    "designs": TaskMeasure("All designs", "", 0, _PARTS),
+    "unique_designs": TaskMeasure("Unique designs", "", 0, _PARTS, key=True),
+    "perseverations": TaskMeasure("Perseverations", "", 0, _PARTS, key=True),
+    "errors_per_unique_design": TaskMeasure("Error ratio, to unique", "", 2, _DESIGNS, key=True),
+    "error_fraction": TaskMeasure("Error ratio, to all", "%", 1, _DESIGNS),
+    **_strategy("rotation"),
+    **_strategy("enumeration"),
+    "design_s": TaskMeasure("Time per design", "s", 2, _DESIGNS),
+    "drawing_s": TaskMeasure("Drawing per design", "s", 2, _DESIGNS),
+    "pausing_s": TaskMeasure("Pausing per design", "s", 2, _DESIGNS),
+    "tracking_ratio": TaskMeasure("Tracking ratio", "%", 1, _PARTS),
+    "fixations": TaskMeasure("Fixations per part", "", 0, _LOOKS),
+    **_spread("fixation_duration", "Fixation time", "ms", 0, _FIXATIONS),
+    "saccades": TaskMeasure("Saccades per part", "", 0, _LOOKS),
+    "small_saccades": TaskMeasure("Saccades to 10° per part", "", 0, _LOOKS),
+    "large_saccades": TaskMeasure("Larger saccades per part", "", 0, _LOOKS),
+    **_spread("saccade_duration", "Saccade time", "ms", 0, _DURATIONS),
+    **_spread("saccade_amplitude", "Saccade path", "°", 1, _AMPLITUDES),
+    "blinks": TaskMeasure("Blinks per part", "", 0, _LOOKS),
+    **_spread("blink_duration", "Blink time", "ms", 0, _BLINKS),
+    **_spread("left_pupil_change", "Left pupil change", "mm", 2, _PUPILS),
+    **_spread("right_pupil_change", "Right pupil change", "mm", 2, _PUPILS),
+}
 
 _STEADINESS = {
     "bcea_deg2": TaskMeasure("Fixation area, 68% BCEA", "deg²", 2, _STILL, key=True),
@@ -207,6 +266,7 @@ TASKS: dict[Task | None, TaskEntry] = {
             **{key: replace(measure, key=False) for key, measure in _STEADINESS.items()},
         },
     ),
+    "fluency": TaskEntry("Five-point design fluency", "parts", _FLUENCY),
 }
 
 #: In these the target glides, so the pursuit measures and the models apply.

@@ -117,6 +117,8 @@ class Chart:
     is_strip: bool = False
     empty: str = "Nothing to show"
     shading: Shading | None = None
+    #: False for a drawing whose coordinates mean nothing.
+    has_axes: bool = True
 
     @property
     def band_opacity(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pursuitlab.analysis.tasks.table import Row
-from pursuitlab.app.charts.chart import Chart, HeatMap, Line, Sheet
+from pursuitlab.app.charts.chart import Chart, Line, Shading, Sheet
 from pursuitlab.app.charts.task_view import TaskView, dots
 from pursuitlab.app.charts.traces import TIME_LABEL, View
 from pursuitlab.records.arrays import Floats
@@ -89,17 +89,19 @@ def _gaze_charts(view: TaskView) -> tuple[Chart, Chart]:
     reach_deg = drawing.board.reach_deg[0] if drawing else _USUAL_REACH_DEG
     scan = [Line("", "pursuit", *places_deg.T), *board, *dots("Fixation", "gaze", places_deg)]
     heat_map = _heat_map(places_deg, lengths_s, reach_deg + _BLUR_DEG)
-    return replace(path, lines=scan), replace(heat, lines=board, heat_map=heat_map)
+    return replace(path, lines=scan), replace(heat, lines=board, shading=heat_map)
 
 
-def _heat_map(places_deg: Floats, lengths_s: Floats, reach_deg: float) -> HeatMap:
+def _heat_map(places_deg: Floats, lengths_s: Floats, reach_deg: float) -> Shading:
     """Return the sum of a bell for each fixation, weighted by its duration."""
     grid_deg = reach_deg * ((2 * np.arange(_HEAT_CELLS) + 1) / _HEAT_CELLS - 1)
     across, up = (
         np.nan_to_num(np.exp(-0.5 * ((grid_deg - axis_deg[:, None]) / _BLUR_DEG) ** 2))
         for axis_deg in places_deg.T
     )
-    return HeatMap((up.T * lengths_s) @ across, 2 * reach_deg, -reach_deg, "Long looked at")
+    dwell_s = (across.T * lengths_s) @ up
+    opacity = dwell_s / (dwell_s.max() or 1.0)
+    return Shading("Time in fixation", "anticipatory", grid_deg, grid_deg, opacity)
 
 
 def _pupils(view: View) -> Chart:

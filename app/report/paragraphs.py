@@ -21,6 +21,11 @@ _PURSUIT = (
     "between saccades to the delayed target velocity, and position gain and delay from a "
     "gain-and-delay model of position at 60 Hz; medians over trials are given."
 )
+_FLUENCY = (
+    "In design fluency, scores are sums over parts, and events came from an I-VT filter at 30°/s "
+    "with the settings of Borys et al. (2017). It is not the Ruff Figural Fluency Test, and norms "
+    "for paper forms do not apply."
+)
 _GATES = (
     "Blocks of one task and condition were pooled, and a measure was withheld unless the sampling "
     "rate, the noise and the number of valid responses supported it."
@@ -63,6 +68,7 @@ def methods(examination: Examination) -> str:
         f"The data were analysed with PursuitLab {versions}.",
         _SACCADES,
         _PURSUIT * any(finding.task == "pursuit" for finding in found),
+        _FLUENCY * any(finding.task == "fluency" for finding in found),
         _GATES * any(finding.task not in (None, "pursuit") for finding in found),
         circumstances.latency(trials),
         f"Data quality in {circumstances.quality(trials)}.",

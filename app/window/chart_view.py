@@ -86,6 +86,8 @@ class Axes(pg.PlotItem):  # type: ignore[misc]
         )
         self.setLogMode(x=chart.log_x)
         self.setAspectLocked(chart.square or chart.heat_map is not None)
+        for side in ("left", "bottom"):
+            self.showAxis(side, chart.has_axes)
         self.getAxis("bottom").setOpacity(not chart.is_empty)
         self.getAxis("left").setOpacity(not (chart.is_empty or chart.is_strip))
         self.setMaximumHeight(_STRIP_PX if chart.is_strip else 10_000)
