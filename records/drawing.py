@@ -79,7 +79,9 @@ class Drawing:
 def logged_drawing(board: Board, frames: Records, onset_s: float) -> Drawing:
     """Return the drawing that a trial's rows of ``FRAME`` hold."""
     logged = frames[frames["action"] >= 0]
-    columns = (logged[name].tolist() for name in ("action_s", "action", "action_deg", "action_dots"))
+    columns = (
+        logged[name].tolist() for name in ("action_s", "action", "action_deg", "action_dots")
+    )
     actions = tuple(
         Action(time_s - onset_s, KINDS[kind], (round(x_deg, 3), round(y_deg, 3)), (one, other))
         for time_s, kind, (x_deg, y_deg), (one, other) in zip(*columns, strict=True)

@@ -4,5 +4,12 @@ from typing import Literal, TypeAlias
 
 #: ``pursuit`` is the following of a designed, unpredictable path.
 Task: TypeAlias = Literal[
-    "pursuit", "sine", "step_ramp", "prosaccade", "antisaccade", "fixation", "gaze_holding", "fluency"
+    "pursuit",
+    "sine",
+    "step_ramp",
+    "prosaccade",
+    "antisaccade",
+    "fixation",
+    "gaze_holding",
+    "fluency",
 ]

@@ -1,4 +1,4 @@
-"""Fixations, saccades, blinks and pupils, as Borys et al. (2017, sections 3.5 and 3.6) take them."""
+"""Fixations, saccades, blinks and pupils, as in Borys et al. (2017, sections 3.5 and 3.6)."""
 
 from dataclasses import dataclass
 

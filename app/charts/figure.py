@@ -77,8 +77,7 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.spines[["top", "right"]].set_visible(False)
     axes.yaxis.set_visible(not chart.is_strip)
-    if not chart.has_axes:
-        axes.set_axis_off()
+    axes.axis(chart.has_axes)
     if chart.is_empty:
         axes.text(0.5, 0.5, chart.empty, ha="center", color="grey", transform=axes.transAxes)
         axes.set_yticks([])

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,9 +27,9 @@ def test_the_simulated_persons_designs_and_eyes_are_recovered(part):
     recording, truth, paths = part
     found = task_of(recording)["measures"]
     assert found.keys() == TASKS["fluency"].measures.keys()
-    unique = {frozenset(map(frozenset, zip(p, p[1:], strict=False))) for p in paths}
+    unique = {frozenset(map(frozenset, pairwise(p))) for p in paths}
     assert (found["designs"], found["unique_designs"]) == (len(paths), len(unique))
-    sizes_deg = np.array([np.linalg.norm(each.vector_deg) for each in truth.saccades])
+    sizes_deg = np.array([each.amplitude_deg for each in truth.saccades])
     assert found["large_saccades"] == pytest.approx((sizes_deg > 10).sum(), rel=0.15)
     assert found["saccades"] == pytest.approx((sizes_deg > 0.5).sum(), rel=0.15)
     assert found["saccade_amplitude_max_deg"] == pytest.approx(sizes_deg.max(), rel=0.1)
