@@ -21,7 +21,7 @@ from pursuitlab.app.live.sketching import Picture
 from pursuitlab.records.drawing import Sketch
 
 SEEDS = range(100, 105)
-TRACKERS = [(60, 0.05), (120, 0.05), (300, 0.05), (300, 0.14), (600, 0.05), (1200, 0.1)]
+TRACKERS = [(60, 0.05), (120, 0.05), (120, 0.2), (300, 0.05), (300, 0.2), (1200, 0.1), (1200, 0.2)]
 #: Smaller saccades do not reach the filter's 30°/s over its window.
 LEAST_DEG = 0.75
 KEYS = (

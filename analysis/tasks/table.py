@@ -108,12 +108,12 @@ _JERKS = Gate(8, "seconds of fixation", saccade_deg=0.5)
 _DRIFT = Gate(3, "seconds of held gaze", rate_hz=25, noise_deg=0.3, saccade_deg=1.0)
 _PARTS = Gate(1, "whole part", needs_gaze=False)
 _DESIGNS = replace(_PARTS, counted="finished design")
-#: The velocity threshold is fixed, so more noise than this would break fixations up.
-_LOOKS = Gate(1, "whole part", noise_deg=0.15)
+#: The paper's filter misses a quarter of the saccades at 60 Hz, and takes more noise for some.
+_LOOKS = Gate(1, "whole part", rate_hz=100, noise_deg=0.15)
 _FIXATIONS = replace(_LOOKS, count=2, counted="fixations")
-_AMPLITUDES = replace(_FIXATIONS, counted="saccades")
-_DURATIONS = replace(_AMPLITUDES, rate_hz=100)
-_BLINKS = replace(_LOOKS, counted="blink")
+_SACCADES = replace(_FIXATIONS, counted="saccades")
+_LIDS = replace(_LOOKS, rate_hz=50)
+_BLINKS = replace(_LIDS, counted="blink")
 _PUPILS = Gate(2, "samples of the pupil", rate_hz=25, noise_deg=inf, saccade_deg=inf)
 
 
@@ -179,9 +179,9 @@ _FLUENCY = {
     "saccades": TaskMeasure("Saccades per part", "", 0, _LOOKS),
     "small_saccades": TaskMeasure("Saccades to 10° per part", "", 0, _LOOKS),
     "large_saccades": TaskMeasure("Larger saccades per part", "", 0, _LOOKS),
-    **_spread("saccade_duration", "Saccade time", "ms", 0, _DURATIONS),
-    **_spread("saccade_amplitude", "Saccade path", "°", 1, _AMPLITUDES),
-    "blinks": TaskMeasure("Blinks per part", "", 0, _LOOKS),
+    **_spread("saccade_duration", "Saccade time", "ms", 0, _SACCADES),
+    **_spread("saccade_amplitude", "Saccade path", "°", 1, _SACCADES),
+    "blinks": TaskMeasure("Blinks per part", "", 0, _LIDS),
     **_spread("blink_duration", "Blink time", "ms", 0, _BLINKS),
     **_spread("left_pupil_change", "Left pupil change", "mm", 2, _PUPILS),
     **_spread("right_pupil_change", "Right pupil change", "mm", 2, _PUPILS),
