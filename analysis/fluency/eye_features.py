@@ -15,6 +15,8 @@ from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Recording
 
 LARGE_SACCADE_DEG = 10.0
+#: The paper's moving mean, three samples at 300 Hz. Without it, noise would lengthen a path.
+_SMOOTHING_S = 0.01
 _DETECTOR = EventSettings(method="ivt", preset="borys")
 
 
@@ -67,9 +69,9 @@ def _saccades(events: Events) -> tuple[Floats, Floats]:
     That leaves out what a closing or opening lid makes of the gaze.
     """
     samples, spans_s = samples_of(events.recording), events.spans("saccade")
-    # The paper's moving mean of three samples, without which noise would lengthen the path.
-    weights = window_sums(samples.valid * 1.0, 1, 1)
-    path_deg = window_sums(np.where(samples.valid, samples.position_deg, 0), 1, 1)
+    reach = max(int(_SMOOTHING_S / 2 * samples.rate_hz), 1)
+    weights = window_sums(samples.valid * 1.0, reach, reach)
+    path_deg = window_sums(np.where(samples.valid, samples.position_deg, 0), reach, reach)
     steps_deg = np.abs(np.diff(path_deg / np.maximum(weights, 1)))
     travelled_deg = np.concatenate(([0.0], np.cumsum(steps_deg)))
     rows = np.searchsorted(samples.time_s, spans_s)
