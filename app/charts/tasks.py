@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from pursuitlab.analysis.tasks.pooling import pool_blocks
-from pursuitlab.app.charts import task_holds, task_pursuit, task_steps
+from pursuitlab.app.charts import task_fluency, task_holds, task_pursuit, task_steps
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.task_view import TaskView
 from pursuitlab.app.charts.traces import View, traces
@@ -16,6 +16,7 @@ _SHEETS: dict[str | None, Callable[[TaskView], Sheet]] = {
     "antisaccade": task_steps.antisaccades,
     "fixation": task_holds.fixation,
     "gaze_holding": task_holds.gaze_holding,
+    "fluency": task_fluency.fluency,
 }
 
 

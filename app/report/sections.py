@@ -16,6 +16,7 @@ from pursuitlab.app.report.blocks import Block, Document, PageBreak, Panels, Plo
 from pursuitlab.app.report.comparison import comparison_in_brief, comparison_in_full
 from pursuitlab.app.report.examination import Examination
 from pursuitlab.app.report.findings import Finding, findings
+from pursuitlab.app.report.fluency_parts import fluency_parts
 from pursuitlab.app.report.paragraphs import CAVEAT, PARAGRAPHS
 from pursuitlab.app.visiting import subject_facts
 from pursuitlab.records.version import VERSION
@@ -93,7 +94,10 @@ def details(examination: Examination) -> Iterator[Block]:
         yield Text(f"{panel.note} The trace is of trial {finding.example.entry.id}.", "note")
         yield Panels([replace(panel, title="", note="", figures=part) for part in halves], True)
         sheet = task_sheet(view, [trial.result for trial in finding.trials])
-        yield Plot(sheet, 250, 215)
+        if finding.task == "fluency":  # A hundred designs need more room than a trace.
+            yield from (fluency_parts(finding), Plot(sheet, 440, 340))
+        else:
+            yield Plot(sheet, 250, 215)
 
 
 def trial_lists(examination: Examination) -> Iterator[Block]:
