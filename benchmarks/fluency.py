@@ -24,15 +24,15 @@ SEEDS = range(100, 105)
 TRACKERS = [(60, 0.05), (120, 0.05), (120, 0.2), (300, 0.05), (300, 0.2), (1200, 0.1), (1200, 0.2)]
 #: Smaller saccades do not reach the filter's 30°/s over its window.
 LEAST_DEG = 0.75
-KEYS = (
-    "saccades",
-    "large_saccades",
-    "saccade_amplitude_mean_deg",
-    "saccade_duration_mean_s",
-    "fixation_duration_mean_s",
-    "blinks",
-    "blink_duration_mean_s",
-)
+KEYS = {
+    "saccades": "Saccades",
+    "large_saccades": "Large ones",
+    "saccade_amplitude_mean_deg": "Mean path",
+    "saccade_duration_mean_s": "Saccade time",
+    "fixation_duration_mean_s": "Fixation time",
+    "blinks": "Blinks",
+    "blink_duration_mean_s": "Blink time",
+}
 
 
 def true_features(truth):
@@ -52,7 +52,7 @@ def true_features(truth):
 
 
 def print_accuracy():
-    print(f"| Rate (Hz) | Noise (°) | {' | '.join(KEYS)} |\n{'|---' * (len(KEYS) + 2)}|")
+    print(f"| Rate (Hz) | Noise per eye (°) | {' | '.join(KEYS.values())} |\n{'|---' * (len(KEYS) + 2)}|")
     for rate_hz, noise_deg in TRACKERS:
         found, true = [], []
         for seed in SEEDS:

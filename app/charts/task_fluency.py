@@ -1,5 +1,6 @@
 """The charts of design fluency: the designs, the scan path, a heat map and the pupils."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -35,7 +36,7 @@ def fluency(view: TaskView) -> Sheet:
 def designs_chart(parts: Sequence[Row]) -> Chart:
     """Return the designs in the order of their drawing. A repeat is red, in a dashed frame."""
     drawn = [(np.array(p["dots"]), each) for p in parts for each in p.get("designs", ())]
-    strokes: dict[tuple[str, bool], list[Floats]] = {}
+    strokes: dict[tuple[str, bool], list[Floats]] = defaultdict(list)
     for (places, each), cell in zip(drawn, cells(_PAGE, len(drawn), 4), strict=True):
         shapes = {
             "frame": [_outline(SQUARE)],
@@ -43,23 +44,20 @@ def designs_chart(parts: Sequence[Row]) -> Chart:
             "lines": [places[list(pair)] for pair in pairs_of(each["design"])],
         }
         for name, paths in shapes.items():
-            placed = [path * cell.width / SIDE + cell[:2] for path in paths]
-            strokes.setdefault((name, each["is_repeat"] and name != "dots"), []).extend(placed)
-    looks = {
-        ("frame", False): _line("", "other", strokes.get(("frame", False), [])),
-        ("dots", False): _line("", "guide", strokes.get(("dots", False), [])),
-        ("lines", False): _line("New design", "target", strokes.get(("lines", False), [])),
-        ("lines", True): _line("Repeat", "warning", strokes.get(("lines", True), [])),
-        ("frame", True): replace(
-            _line("", "warning", strokes.get(("frame", True), [])), style="dashed"
-        ),
-    }
+            strokes[name, each["is_repeat"]] += [p * cell.width / SIDE + cell[:2] for p in paths]
+    lines = [
+        _line("", "other", strokes["frame", False]),
+        _line("", "guide", strokes["dots", False] + strokes["dots", True]),
+        _line("New design", "target", strokes["lines", False]),
+        _line("Repeat", "warning", strokes["lines", True]),
+        replace(_line("", "warning", strokes["frame", True]), style="dashed"),
+    ]
     repeats = sum(each["is_repeat"] for _, each in drawn)
     return Chart(
         f"Designs: {len(drawn) - repeats} unique, {repeats} repeated" if drawn else "Designs",
         "",
         "",
-        [line for line in looks.values() if len(line.x)],
+        [line for line in lines if len(line.x)],
         square=True,
         has_axes=False,
         empty="No design was finished",
@@ -89,7 +87,9 @@ def _gaze_charts(view: TaskView) -> tuple[Chart, Chart]:
     reach_deg = drawing.board.reach_deg[0] if drawing else _USUAL_REACH_DEG
     scan = [Line("", "pursuit", *places_deg.T), *board, *dots("Fixation", "gaze", places_deg)]
     heat_map = _heat_map(places_deg, lengths_s, reach_deg + _BLUR_DEG)
-    return replace(path, lines=scan), replace(heat, lines=board, shading=heat_map)
+    shown = (-reach_deg, reach_deg)
+    heat = replace(heat, lines=board, shading=heat_map, x_range=shown, y_range=shown)
+    return replace(path, lines=scan), heat
 
 
 def _heat_map(places_deg: Floats, lengths_s: Floats, reach_deg: float) -> Shading:

@@ -107,7 +107,7 @@ def test_a_poorly_tracked_part_is_excluded_once(bench, study):
 def test_the_real_window_under_a_real_mouse_gives_the_right_score(window, until, display):
     workspace = window.workspace
     monitor = Monitor(number=2, fullscreen=True, size_cm=SIZE_CM, distance_cm=50)
-    plan = plan_session("S1", protocol(duration_s=4), Setup(tracker="mouse", monitor=monitor))
+    plan = plan_session("S1", protocol(duration_s=5), Setup(tracker="mouse", monitor=monitor))
     board, screen = plan.steps[0].stimulus.board, monitor.screen(WIDTH_PX, HEIGHT_PX)
     words = []
     for is_down, place_deg in clicks_of(board, SCRIPT):
