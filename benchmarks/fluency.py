@@ -52,7 +52,8 @@ def true_features(truth):
 
 
 def print_accuracy():
-    print(f"| Rate (Hz) | Noise per eye (°) | {' | '.join(KEYS.values())} |\n{'|---' * (len(KEYS) + 2)}|")
+    print(f"| Rate (Hz) | Noise per eye (°) | {' | '.join(KEYS.values())} |")
+    print("|---" * (len(KEYS) + 2) + "|")
     for rate_hz, noise_deg in TRACKERS:
         found, true = [], []
         for seed in SEEDS:

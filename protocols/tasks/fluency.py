@@ -57,7 +57,7 @@ class Fluency(Block):
     def shortened(self, length: int) -> "Fluency":
         """Return the block that ends after that many designs."""
         changes = {"duration_s": PRACTICE_LIMIT_S * length, "practice": length}
-        return _Rehearsal(**dict(self) | changes)
+        return _Rehearsal.model_validate(dict(self) | changes)
 
     def design(self, stage: Stage, seed: int) -> Stimulus:
         """Return the board, as wide as asked or as the screen allows."""

@@ -7,13 +7,17 @@ from virtual_screen import HEIGHT_PX, SIZE_CM, WIDTH_PX, needs_xvfb, xdotool
 
 from pursuitlab.analysis import analyse
 from pursuitlab.analysis.fluency.scoring import finished_designs
+from pursuitlab.app.charts.task_preview import task_preview
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.exporting import export_study
 from pursuitlab.app.live.plan import plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.window.protocol_form import ProtocolForm
 from pursuitlab.protocols.protocol import Protocol
+from pursuitlab.protocols.tasks.block import Stage
+from pursuitlab.protocols.tasks.fluency import Fluency
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
 
@@ -101,6 +105,17 @@ def test_a_poorly_tracked_part_is_excluded_once(bench, study):
     study.exclude(1, None)
     study.save_result(1, analyse(study.recording(1)).result(), ())
     assert (study.entry(1).excluded, study.summary(1)["excluded"]) == (None, None)
+
+
+def test_the_editors_form_takes_in_a_layout_and_keeps_it(qapp, tmp_path):
+    path = tmp_path / "own.toml"
+    path.write_text("dots = [[10, 10], [90, 10], [90, 90], [10, 90], [50, 10]]")
+    form = ProtocolForm(Fluency())
+    form.enter({"layout_file": str(path)})
+    block = form.settings()
+    path.unlink()
+    assert ProtocolForm(block).settings() == block
+    assert task_preview(block.design(Stage(), 0))[1]["Possible designs"] == "511"
 
 
 @needs_xvfb

@@ -81,5 +81,5 @@ def test_a_fault_names_the_file_and_the_key(tmp_path, content, message):
 
 
 def test_an_unknown_name_lists_the_shipped_protocols():
-    with pytest.raises(PursuitLabError, match=r"quik: .*clinic, pursuit, quick"):
+    with pytest.raises(PursuitLabError, match=r"quik: .*clinic, fluency, pursuit, quick"):
         load_protocol("quik")
