@@ -87,9 +87,7 @@ def _gaze_charts(view: TaskView) -> tuple[Chart, Chart]:
     reach_deg = drawing.board.reach_deg[0] if drawing else _USUAL_REACH_DEG
     scan = [Line("", "pursuit", *places_deg.T), *board, *dots("Fixation", "gaze", places_deg)]
     heat_map = _heat_map(places_deg, lengths_s, reach_deg + _BLUR_DEG)
-    shown = (-reach_deg, reach_deg)
-    heat = replace(heat, lines=board, shading=heat_map, x_range=shown, y_range=shown)
-    return replace(path, lines=scan), heat
+    return replace(path, lines=scan), replace(heat, lines=board, shading=heat_map)
 
 
 def _heat_map(places_deg: Floats, lengths_s: Floats, reach_deg: float) -> Shading:

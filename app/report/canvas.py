@@ -10,7 +10,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Transform
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
 
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.figure import draw_sheet
@@ -107,6 +107,15 @@ class _Renderer(RendererBase):
                 pen.setDashPattern(np.divide(dashes, width).tolist())
             painter.strokePath(shape, pen)
         painter.restore()
+
+    def draw_image(
+        self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: object = None
+    ) -> None:
+        height, width, _ = im.shape
+        rows = im[::-1].tobytes()
+        image = QImage(rows, width, height, QImage.Format.Format_RGBA8888).copy()
+        left, top = self._to_page.transform((x, y + height)).tolist()
+        self._painter.drawImage(QRectF(left, top, width, height), image)
 
     def draw_text(
         self,

@@ -14,6 +14,9 @@ from pursuitlab.app.exporting import export_study
 from pursuitlab.app.live.plan import plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.report.examination import examine
+from pursuitlab.app.report.pdf import render
+from pursuitlab.app.report.sections import compose
 from pursuitlab.app.window.protocol_form import ProtocolForm
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.protocols.tasks.block import Stage
@@ -93,6 +96,16 @@ def test_the_simulated_person_looks_where_it_draws_and_exports_keep_the_log(benc
     for path in (*(tmp_path / "samples").glob("sub-*.csv"), tmp_path / "bids"):
         [back] = read_recordings(path)
         assert (back.task, back.drawing) == ("fluency", recording.drawing)
+
+
+def test_the_report_lists_each_part_and_holds_the_heat_map(qapp, bench, study):
+    bench.begin(protocol(duration_s=4), Setup(tracker_settings={"blinks_per_min": 0}))
+    bench.run_until(Phase.DONE)
+    document = compose(examine(study, "S1"))
+    [parts] = [b for b in document.blocks if "Unique designs" in getattr(b, "header", ())]
+    unique = repeats(study.recording(1)).count(False)
+    assert [row[:3] for row in parts.rows] == [["1", "Design fluency, dice", str(unique)]]
+    assert b"/Subtype /Image" in render(document)
 
 
 def test_a_poorly_tracked_part_is_excluded_once(bench, study):
