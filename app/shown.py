@@ -24,7 +24,6 @@ def packed_stimuli(name: str) -> tuple[bytes, ...]:
 
 
 def _packed(stimulus: Stimulus) -> bytes:
-    time_s = np.linspace(
-        0, stimulus.duration_s, round(stimulus.duration_s * RATE_HZ) + 1, dtype=np.float64
-    )
+    count = round(stimulus.duration_s * RATE_HZ) + 1
+    time_s = np.asarray(np.linspace(0, stimulus.duration_s, count), dtype=float)
     return pack_target(Target(time_s, stimulus.position_deg(time_s)))

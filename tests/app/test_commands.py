@@ -120,6 +120,7 @@ RUN = ("run", "quick", "--study", "s", "--subject", "A", "--tracker")
         (("anlyse", "a.csv"), "did you mean 'analyse'"),
         (("analyse", "a.csv", "--screen", "53"), "WIDTHxHEIGHT"),
         (("analyse", "a.csv", "--set", "modles=arx"), "modles: no such setting"),
+        (("analyse", "a.csv", "--stimulus", "clinic", "--target-start", "0"), "drawn anew"),
         (("design", "--cutoff", "-1", "--out", "x.csv"), "cutoff_hz"),
         (("design", "--out", "nowhere/x.csv"), "nowhere"),
         (("trials", "s"), "holds no study"),
