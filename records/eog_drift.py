@@ -50,8 +50,8 @@ def without_drift(
     bin_s, bin_deg, *followed_deg = _binned(time_s[used], axis_deg[used], *delayed_deg)
     knots_s = np.linspace(time_s[0], time_s[-1], MOST_BINS)
     smooth = _curves(knots_s, knots_s, waves)
-    shapes = np.hstack([_curves(bin_s, knots_s, waves), bin_s[:, None] >= jumps_s])
-    weights = _certain_weights(shapes, np.array(followed_deg, dtype=float).T, bin_deg)
+    shapes: Floats = np.hstack([_curves(bin_s, knots_s, waves), 1.0 * (bin_s[:, None] >= jumps_s)])
+    weights = _certain_weights(shapes, np.column_stack(followed_deg), bin_deg)
     steady_deg = axis_deg - np.interp(time_s, knots_s, smooth @ weights[:waves])
     steady_deg -= (time_s[:, None] >= jumps_s) @ weights[waves:]
     error_deg = (steady_deg - target_deg)[used]

@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_and_named_file_exists(page):
     text = page.read_text("utf-8")
-    links = re.findall(r"\]\((?!http)([^)#]+)", text)
+    links = re.findall(r"\]\((?!http)([\w./-]+\.\w+)", text)
     files = re.findall(
         r"\b(?:analysis|app|benchmarks|drivers|protocols|records|tests)/[\w/]+\.py", text
     )

@@ -161,7 +161,6 @@ class Workspace(QObject):
     def close(self) -> None:
         """Stop listening, and wait for any write that is under way."""
         self._timer.stop()
-        self._finished.disconnect()
         self._executor.shutdown()
 
     def _tick(self) -> None:
@@ -179,6 +178,8 @@ class Workspace(QObject):
         then: Callable[[Any], object],
         failed: Callable[[BaseException], object] | None,
     ) -> None:
+        if not self._timer.isActive():  # Closed, with this outcome already on its way.
+            return
         if error := future.exception():
             (failed or self.notice)(error)
         else:
