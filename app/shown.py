@@ -16,9 +16,16 @@ def packed_stimuli(name: str) -> tuple[bytes, ...]:
     """Return a preset's path, or those of a protocol's trials, for ``TargetSource.stimuli``."""
     if name in PRESETS:
         return (_packed(design(PRESETS[name])),)
-    stimuli = [step.stimulus for step in load_protocol(name).steps()]
+    steps = load_protocol(name).steps()
+    stimuli = [step.stimulus for step in steps]
     if any(stimulus.board for stimulus in stimuli):
         raise PursuitLabError(f"{name}: design fluency has no target to give to a recording")
+    for step in steps:
+        if step.design and step.design(1).identity != step.stimulus.identity:
+            raise PursuitLabError(
+                f"{name}: '{step.stimulus.label}' is drawn anew at each showing, so the protocol "
+                "cannot say where its target was"
+            )
     paths = {stimulus: _packed(stimulus) for stimulus in set(stimuli)}
     return tuple(paths.values() if len(paths) == 1 else map(paths.__getitem__, stimuli))
 
