@@ -21,6 +21,7 @@ from pursuitlab.app.charts.traces import View
 from pursuitlab.records.recording import Target
 
 TIME_S = np.arange(1200) / 60
+WITH_A_TARGET = [name for name in TASKS if name != "fluency"]
 FEW = {"count": 6}
 SHORT = {"sine": {"cycles": 3}, "fixation": {"duration_s": 12}, "gaze_holding": {"hold_s": 6}}
 
@@ -29,7 +30,7 @@ def short(name, **eye):
     return performed(name, SHORT.get(name, FEW), **eye).recording
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", WITH_A_TARGET)
 def test_each_task_is_recognised_from_its_target(name):
     assert recognise(short(name)) == name.replace("anti", "pro")
 
@@ -92,7 +93,7 @@ def test_people_origins_conditions_and_excluded_trials_are_kept_apart():
     assert [task["blocks"] for task in pool([one, faster, one, *others])] == [2, 1, 1, 1]
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", WITH_A_TARGET)
 def test_a_very_noisy_tracker_supports_no_measure(name):
     assert set(task_of(short(name, noise_deg=1.5, rate_hz=60))["measures"].values()) == {None}
 
@@ -110,7 +111,7 @@ def spoilt(recording):
         yield replace(recording, target=short(other).target)
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", WITH_A_TARGET)
 def test_spoilt_recordings_give_strict_json_with_reasons_and_a_sheet(name):
     for recording in spoilt(short(name)):
         result = measured(recording)
