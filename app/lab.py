@@ -50,7 +50,7 @@ class Lab:
     ``TrialSaved``, ``Progress`` and ``Notice``.
     """
 
-    def __init__(self, study: Study | None = None) -> None:
+    def __init__(self, study: Study | None = None, *, asleep: bool = False) -> None:
         self.study = study
         gaze, frames = new_rings()
         self._children = (
@@ -67,6 +67,10 @@ class Lab:
         self._posted: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._to_judge_again: list[int] = []
         self._closing = False
+        #: A lab that was made ``asleep`` starts no process until this is set.
+        self.awake = threading.Event()
+        if not asleep:
+            self.awake.set()
         self._thread = threading.Thread(target=self._loop, name="lab", daemon=True)
         self._thread.start()
 
@@ -112,6 +116,7 @@ class Lab:
     def close(self) -> str | None:
         """Save what is running and end every process; return a warning if saving failed."""
         self._closing = True
+        self.awake.set()
         self._thread.join()
         try:
             return self.session.abandon() if self.session else None
@@ -123,6 +128,7 @@ class Lab:
                 self.study.close()
 
     def _loop(self) -> None:
+        self.awake.wait()
         while not (self._closing and self._posted.empty()):
             while not self._posted.empty():
                 self._attempt(self._posted.get())

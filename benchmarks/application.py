@@ -54,7 +54,7 @@ def window_on(folder):
     from pursuitlab.app.lab import Lab
     from pursuitlab.app.window.launch import open_window
 
-    lab = Lab()
+    lab = Lab(asleep=True)
     with open_window(lab) as window:
         window.workspace.open_study(folder)
         yield window
@@ -133,7 +133,9 @@ def large_study(figures, small, folder):
 def bare_psychopy(figures):
     """Draw the same circle in the same window at the same pace, with nothing else running."""
     import numpy as np
-    from psychopy import visual
+    from psychopy import logging, visual
+
+    logging.console.setLevel(logging.ERROR)
 
     window = visual.Window((640, 640), units="norm", color="black", checkTiming=False)
     circle, flips_s = visual.GratingStim(window, tex=None, mask="raisedCos", size=0.04), [now_s()]

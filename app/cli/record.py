@@ -40,7 +40,7 @@ def open_window(arguments: Namespace) -> int:
     _require_display()
     from pursuitlab.app.window.launch import show_window
 
-    return _finish(lab := Lab(), lambda: show_window(lab, arguments.source))
+    return _finish(lab := Lab(asleep=True), lambda: show_window(lab, arguments.source))
 
 
 def run(arguments: Namespace) -> int:

@@ -55,14 +55,17 @@ class Link(Protocol):
 
 
 class Child:
-    """Runs ``make_service(reply, *arguments)`` in a process of its own."""
+    """Runs ``make_service(reply, *arguments)`` in a process of its own, from first use on."""
 
     def __init__(self, name: str, make_service: Callable[..., Service], *arguments: object) -> None:
         self._name = name
         self._recipe = (make_service, arguments)
-        self._start()
+        self._is_started = False
 
     def _start(self) -> None:
+        if self._is_started:
+            return
+        self._is_started = True
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self.process = context.Process(
@@ -73,11 +76,13 @@ class Child:
 
     def send(self, message: object) -> None:
         """Pass a message on. If the process is dead, ``receive`` will say so."""
+        self._start()
         with suppress(OSError):
             self._pipe.send(message)
 
     def receive(self) -> list[object]:
         """Return the replies so far, and restart the process if it died."""
+        self._start()
         replies: list[object] = []
         try:
             while self._pipe.poll():
@@ -90,6 +95,9 @@ class Child:
 
     def close(self, patience_s: float = _PATIENCE_S) -> None:
         """End the process, by force if it has not ended after ``patience_s``."""
+        if not self._is_started:
+            return
+        self._is_started = False
         self._pipe.close()
         self.process.join(patience_s)
         self.process.kill()

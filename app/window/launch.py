@@ -19,7 +19,7 @@ from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.sources import study_folder
 
 SIZE = QSize(1366, 768)
-#: Time for the last result to be drawn before the window's picture is taken.
+#: Time for the window to be drawn.
 _SETTLE_MS = 500
 
 
@@ -68,6 +68,8 @@ def open_window(lab: Lab) -> Iterator[MainWindow]:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: application.exit(0))
     window.show()
+    # The other processes load for seconds, and would hold up the window's first appearance.
+    QTimer.singleShot(_SETTLE_MS, lab.awake.set)
     try:
         yield window
     finally:
