@@ -50,7 +50,10 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
     figure = Figure(figsize=(width, height * len(sheets)), layout="constrained")
     parts = np.ravel(figure.subfigures(len(sheets), squeeze=False))
     for part, (title, sheet) in zip(parts, sheets, strict=True):
-        part.suptitle(title, parse_math=False, fontweight="bold", fontsize=11, wrap=True)
+        # Wrapping reads text between dollar signs as a formula, even with parse_math off.
+        part.suptitle(
+            title.replace("$", r"\$"), fontweight="bold", fontsize=11, wrap=True, parse_math=True
+        )
         draw_sheet(part, sheet)
     return figure
 

@@ -55,6 +55,11 @@ def test_analyse_draws_a_plot(command, table, tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
+def test_a_name_with_dollar_signs_stays_text_in_a_plot(command, tmp_path):
+    table = write_simulated(tmp_path / "a $b_$.csv")
+    assert command("analyse", table, "--plot", tmp_path / "p.png", *FEW)[0] == 0
+
+
 def test_one_bad_file_does_not_stop_the_others(command, table, tmp_path):
     (tmp_path / "bad.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
     status, out, err = command("analyse", tmp_path / "bad.csv", "absent.csv", table, "--json", *FEW)
