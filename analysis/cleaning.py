@@ -1,6 +1,6 @@
 """One gaze signal from a recording's eyes, with what is not the eye's movement taken out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from pursuitlab.analysis.series import (
     holds_any,
     merged,
     runs,
+    unrounded,
 )
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Recording
@@ -63,6 +64,7 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     if len(recording.time_s) < 2:
         return None, Losses(np.empty((0, 2)), np.empty((0, 2)), 1.0)
     rate_hz = recording.rate_hz
+    recording = replace(recording, time_s=unrounded(recording.time_s))
     axes, position_deg, disagreement_deg = mean_gaze(recording)
     valid = np.asarray(np.isfinite(position_deg).all(axis=0) & bool(axes))
     noise_deg = white_noise_deg(position_deg, valid)

@@ -14,6 +14,7 @@ from pursuitlab.analysis.series import (
     on_grid,
     running_median,
     runs,
+    unrounded,
 )
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats
@@ -74,6 +75,7 @@ def read_log(target: Target | None) -> TargetLog | None:
     """Return the usable part of a target, or None if there is none."""
     if target is None:
         return None
+    target = Target(unrounded(target.time_s), target.position_deg)
     position_deg = np.ascontiguousarray(target.position_deg.T)
     possible = np.abs(position_deg) <= 180
     axes = np.flatnonzero(possible.sum(axis=1) >= 2).tolist()

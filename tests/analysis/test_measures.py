@@ -44,6 +44,21 @@ def test_recovers_the_simulated_eye(thesis_target, rate_hz, profile, gain):
     assert measures.saccades.median_amplitude_deg == pytest.approx(true_deg, rel=0.1)
 
 
+@pytest.mark.parametrize("missing", [[], [200, *range(500, 512)]])
+def test_times_rounded_to_hundredths_change_no_measure(missing):
+    exact = recording_of(rate_hz=60, path=lambda time_s: wavy_deg(2 * time_s))
+    time_s = np.delete(exact.time_s, missing)
+    rounded = replace(
+        exact,
+        time_s=time_s.round(2),
+        eyes_deg={"gaze": np.delete(exact.gaze_deg, missing, axis=0)},
+        target=Target(time_s.round(2), exact.target.at(time_s)),
+    )
+    for axis in measure(rounded).axes.values():
+        assert axis.pursuit_gain == pytest.approx(0.8, abs=0.01)
+        assert axis.pursuit_latency_s == pytest.approx(0.13, abs=0.003)
+
+
 @pytest.mark.parametrize(("rate_hz", "noise_deg"), [(60, 0.3), (60, 0.5), (60, 1.0), (30, 0.3)])
 def test_noisy_gaze_gives_the_right_gain_or_none(thesis_target, rate_hz, noise_deg):
     settings = EyeSettings(rate_hz=rate_hz, noise_deg=noise_deg, pursuit_gain=0.5)
