@@ -69,6 +69,11 @@ def analyse(arguments: Namespace) -> int:
         done.append((progress.job, result if arguments.plot else Result(result.summary, {})))
         if not (arguments.json or arguments.pooled):
             print_summary(result.summary)
+    if arguments.validate and done and not any(_is_validated(r.summary) for _, r in done):
+        tell(
+            "Nothing was validated: that needs a fitted model, and a --validate trial of pursuit "
+            "with target and gaze on the same axis."
+        )
     pools = _pools(done)
     if arguments.pooled and done and not pools:
         tell("There is no clinical task to pool.")
@@ -124,6 +129,14 @@ def _results(jobs: Sequence[Job]) -> Iterator[tuple[Progress, Result]]:
         if len(jobs) > 1:
             tell(f"Analysed {count} of {len(jobs)}")
         yield progress, progress.result
+
+
+def _is_validated(summary: Summary) -> bool:
+    return any(
+        readout.model_error(summary, axis, name, "validation_rmse") != readout.WITHHELD
+        for axis, found in summary["axes"].items()
+        for name in found["models"]
+    )
 
 
 def _pools(done: Sequence[tuple[Job, Result]]) -> list[_Pool]:

@@ -60,6 +60,13 @@ def test_a_name_with_dollar_signs_stays_text_in_a_plot(command, tmp_path):
     assert command("analyse", table, "--plot", tmp_path / "p.png", *FEW)[0] == 0
 
 
+def test_a_validation_that_cannot_be_made_is_explained(command, table, tmp_path):
+    (tmp_path / "gaze.csv").write_text("time_s,gaze_x_deg\n0,1\n1,2\n")
+    for other, is_told in ((tmp_path / "gaze.csv", True), (table, False)):
+        _, _, err = command("analyse", table, "--validate", other, *FEW)
+        assert ("Nothing was validated" in err) == is_told
+
+
 def test_one_bad_file_does_not_stop_the_others(command, table, tmp_path):
     (tmp_path / "bad.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
     status, out, err = command("analyse", tmp_path / "bad.csv", "absent.csv", table, "--json", *FEW)
