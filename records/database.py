@@ -42,7 +42,8 @@ class Database:
             if writable:
                 self._open_for_writing()
             elif not (folder / FILE_NAME).is_file() or self._is_new():
-                raise StorageError(f"{folder}: this folder holds no study")
+                hint = ". To read its tables, name the files" * any(folder.glob("*.csv"))
+                raise StorageError(f"{folder}: this folder holds no study{hint}")
             on_failure.pop_all()
 
     @contextmanager

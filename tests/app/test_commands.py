@@ -67,6 +67,10 @@ def test_a_validation_that_cannot_be_made_is_explained(command, table, tmp_path)
         assert ("Nothing was validated" in err) == is_told
 
 
+def test_a_folder_of_tables_is_refused_with_what_to_do(command, table):
+    assert "name the files" in command("analyse", table.parent)[2]
+
+
 def test_one_bad_file_does_not_stop_the_others(command, table, tmp_path):
     (tmp_path / "bad.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
     status, out, err = command("analyse", tmp_path / "bad.csv", "absent.csv", table, "--json", *FEW)
