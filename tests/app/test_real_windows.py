@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from PIL import ImageGrab
+from PySide6.QtTest import QSignalSpy
 from PySide6.QtWidgets import QApplication
 from stepped_rig import short_protocol
 from virtual_screen import HEIGHT_PX, SIZE_CM, WIDTH_PX, needs_xvfb, wait_for, xdotool
@@ -29,9 +30,15 @@ pytestmark = needs_xvfb
 SHORT = "fixation_s = 0.3\nrest_s = 0.2\n[[trial]]\nstimulus = { duration_s = 4 }\nrepeats = 2\n"
 
 
-def click(widget):
-    centre = widget.mapToGlobal(widget.rect().center())
-    xdotool("mousemove", centre.x(), centre.y(), "click", 1)
+def click(button):
+    """Click with the real pointer, and again if the layout moved the button from under it."""
+    clicks = QSignalSpy(button.clicked)
+    for _ in range(30):
+        centre = button.mapToGlobal(button.rect().center())
+        xdotool("mousemove", centre.x(), centre.y(), "click", 1)
+        if clicks.count() or clicks.wait(2000):
+            return
+    pytest.fail(f"no click reached {button.text()}")
 
 
 def subject_pixels(display):
