@@ -17,7 +17,7 @@ from pursuitlab.analysis.series import (
     unrounded,
 )
 from pursuitlab.analysis.track import GRID_HZ
-from pursuitlab.records.arrays import Bools, Floats
+from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Target
 
 #: A grid step that differs by this much from those around it is a jump.
@@ -28,6 +28,8 @@ LEFT_OVER_S = 0.025
 LEAD_S = 10.0
 #: A straight line is a poor guess at the path across a longer hole in the log.
 HOLE_S = 0.1
+#: A table may give the target only on the rows of its frames, which are at most this far apart.
+LONGEST_FRAME_S = 0.045
 #: Pursuit has answered to a motion of the target after this time.
 ANSWER_S = 0.25
 
@@ -90,8 +92,15 @@ def read_log(target: Target | None) -> TargetLog | None:
     )
     if last <= first:
         return None
-    kept = slice(first, last + 1)
+    kept = slice(first, last + 1) if known.all() else _frame_rows(target.time_s, known, first, last)
     return TargetLog(target.time_s[kept], position_deg[:, kept], known[kept], axes)
+
+
+def _frame_rows(time_s: Floats, known: Bools, first: int, last: int) -> Ints:
+    """Return the rows from one frame to another, without the empty ones between close frames."""
+    empty = runs(~known[first : last + 1]) + first
+    is_brief = time_s[empty[:, 1]] - time_s[empty[:, 0] - 1] <= LONGEST_FRAME_S
+    return first + np.flatnonzero(~covered(empty[is_brief], len(known))[first : last + 1])
 
 
 def _left_over(time_s: Floats, position_deg: Floats) -> int:

@@ -59,6 +59,17 @@ def test_times_rounded_to_hundredths_change_no_measure(missing):
         assert axis.pursuit_latency_s == pytest.approx(0.13, abs=0.003)
 
 
+def test_a_target_given_only_on_the_rows_of_its_frames_is_enough():
+    recording = recording_of(rate_hz=300)
+    target_deg = wavy_deg(recording.time_s)
+    target_deg[np.arange(len(target_deg)) % 5 != 2] = np.nan
+    measures = measure(replace(recording, target=Target(recording.time_s, target_deg)))
+    assert measures.quality.verdict == "good"
+    for axis in measures.axes.values():
+        assert axis.pursuit_gain == pytest.approx(0.8, abs=0.01)
+        assert axis.pursuit_latency_s == pytest.approx(0.13, abs=0.003)
+
+
 @pytest.mark.parametrize(("rate_hz", "noise_deg"), [(60, 0.3), (60, 0.5), (60, 1.0), (30, 0.3)])
 def test_noisy_gaze_gives_the_right_gain_or_none(thesis_target, rate_hz, noise_deg):
     settings = EyeSettings(rate_hz=rate_hz, noise_deg=noise_deg, pursuit_gain=0.5)
