@@ -56,7 +56,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     names = [n for n in remarks.EXTRAS if n in table.names and n not in remarks.PUPILS.values()]
     columns = table.read(["time_s", *names], [name for name in _MARKS if name in table.names])
     # Of tables that were joined into one, every trial bears the marks of any.
-    words = " ".join(text for labels in columns.labels.values() for text in labels.values).lower()
+    words = {text.strip().lower() for labels in columns.labels.values() for text in labels.values}
     origins = [o for o in get_args(Origin) if o != "measured" and o in words]
     origin: Origin = origins[0] if origins else "measured"
     is_cut = "interrupted" in words

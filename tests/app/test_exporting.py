@@ -169,6 +169,13 @@ def test_a_table_keeps_its_marks_without_its_sidecar_and_its_edits_with_it(sourc
     assert (moved.origin, moved.status) == ("simulated", "interrupted")
 
 
+def test_a_users_own_origin_and_status_columns_are_no_marks(tmp_path):
+    rows = [f"{time_s},1,not simulated,uninterrupted\n" for time_s in range(3)]
+    (tmp_path / "own.csv").write_text("".join(["time_s,gaze_x_deg,origin,status\n", *rows]))
+    [recording] = read_recordings(tmp_path / "own.csv")
+    assert (recording.origin, recording.status) == ("measured", "complete")
+
+
 def test_bids_passes_the_official_validator(bids, tmp_path):
     validator = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))
     words, home = (
