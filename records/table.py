@@ -84,6 +84,9 @@ def _unit(table: TextTable, quantity: str, units: Sequence[_UnitT]) -> _UnitT | 
     """Return the unit in which the table holds a quantity, if it holds it."""
     if present := [unit for unit in units if f"{quantity}_{unit}" in table.names]:
         return present[0]
+    eye, _, axis = quantity.partition("_")
+    if eye in ("left", "right") and any(f"gaze_{axis}_{unit}" in table.names for unit in units):
+        return None  # The gaze is there, so such a column is one of the others.
     if unread := [name for name in table.names if _UNREAD_UNIT.sub("", name) == quantity]:
         known = " or ".join(f"{quantity}_{unit}" for unit in units)
         raise _unnamed(table, f"the column {unread[0]} needs a known unit: {known}")

@@ -232,3 +232,9 @@ def test_real_recordings_agree_with_pandas(folder):
         else:
             assert_allclose(x_deg, expected["gaze_x_deg"])
     assert len(recordings) == (30 if folder == "step-ramp" else 1)
+
+
+def test_an_eyes_column_in_another_unit_is_ignored_beside_the_gaze(tmp_path):
+    (tmp_path / "a.csv").write_text("time_s,gaze_x_deg,left_x_mm,right_x\n0,1,-31,9\n1,2,-32,9\n")
+    [recording] = read_table(tmp_path / "a.csv")
+    assert recording.gaze_deg[:, 0].tolist() == [1, 2]
