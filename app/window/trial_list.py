@@ -15,7 +15,7 @@ Key = tuple[Path, int]
 #: Each figure's decimals and scale.
 _FIGURES = {"Loss (%)": (1, 100), "Gain H": (2, 1), "Gain V": (2, 1), "Latency (ms)": (0, 1000)}
 _HEADS = ["", "Trial", "Subject", "Quality", *_FIGURES, "Marks"]
-_WIDTHS_PX = [0, 72, 92, 66, 62, 54, 54, 86]
+_WIDTHS_PX = [0, 72, 84, 72, 58, 50, 50, 86, 60]
 _VERDICTS = ["repeat", "doubtful", "good"]
 _TOP = QModelIndex()
 _Index = QModelIndex | QPersistentModelIndex
@@ -65,7 +65,9 @@ class _Rows(QAbstractTableModel):
             number(v, *how) if verdict else ""
             for v, how in zip(figures, _FIGURES.values(), strict=True)
         ]
-        return [brief, item.title, item.group, verdict, *texts, item.marks.lower()][index.column()]
+        return [brief, item.title, item.group, verdict or "no result", *texts, item.marks.lower()][
+            index.column()
+        ]
 
     def rank(self, item: Item, place: int) -> tuple[bool, object]:
         """Return what a column sorts a trial by. Trials without a value come last."""
