@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pursuitlab.analysis.series import SD_PER_MAD, middle
+from pursuitlab.analysis.series import SD_PER_MAD, middle, runs
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats
 
@@ -86,8 +86,9 @@ def _best_lag(eye_deg_s: Floats, target_deg_s: Floats, weights: Floats) -> float
     """Return the lag, in fractional grid steps, at which the weighted error is least."""
     power = lagged_products(weights, target_deg_s**2)
     match = lagged_products(weights * eye_deg_s, target_deg_s) / np.sqrt(power + 1e-9)
-    rim = np.concatenate(([-np.inf], match, [-np.inf]))
-    peaks = np.flatnonzero((match >= rim[:-2]) & (match >= rim[2:]))
+    # One peak for each period. Uneven frames ripple the match, and a ripple is no rival latency.
+    lobes = runs(match >= match.max() - 0.5 * abs(match.max()))
+    peaks = np.array([start + np.argmax(match[start:stop]) for start, stop in lobes])
     peaks = peaks[match[peaks] >= match.max() - 0.03 * abs(match.max())]
     best = peaks[np.argmin(np.abs(LAGS[peaks] - USUAL_LATENCY_S * GRID_HZ))]
     if best in (0, len(LAGS) - 1):
