@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.app.export_bids import BidsExport
-from pursuitlab.app.importing import OnStage, quietly
+from pursuitlab.app.importing import quietly
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.results_table import Disclosure, tabulate, trial_cells
 from pursuitlab.app.updating import Update
@@ -18,6 +18,7 @@ from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats.bids_names import subject_labels
 from pursuitlab.records.formats.exported import write_exported
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.spreadsheets import Cell, Table, write_csv, write_parquet, write_xlsx

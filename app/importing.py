@@ -1,12 +1,11 @@
 """Imports recording files, BIDS data sets and other studies into a study."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from pursuitlab.app.failures import explain
 from pursuitlab.records.database import FILE_NAME
@@ -14,15 +13,12 @@ from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.fingerprints import content_digest, fingerprint
 from pursuitlab.records.formats.bids_names import session_of
-from pursuitlab.records.reading import OnProgress, Reading
+from pursuitlab.records.reading import OnProgress, OnStage, Reading
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import RecordingFile, study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study_imports import Arrival, Imported, printable
-
-#: Is told what is being done and the fraction of that. It cancels by raising ``CancelledError``.
-OnStage: TypeAlias = Callable[[str, float], None]
 
 
 def quietly(_stage: str, _fraction: float) -> None:

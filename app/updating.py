@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from pursuitlab.app.batch import run_jobs
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.jobs import stored_job
 from pursuitlab.app.readout import Summary
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 from pursuitlab.records.study import Study
 

@@ -18,6 +18,8 @@ from pursuitlab.records.settings import Settings, parse_settings
 
 #: Is told the fraction of a file that has been read. It cancels the reading by raising.
 OnProgress: TypeAlias = Callable[[float], None]
+#: Is told what is being done, and the fraction of that which is done.
+OnStage: TypeAlias = Callable[[str, float], None]
 TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
 #: A ``fraction`` is one of the screen's width or height.
 Unit: TypeAlias = Literal["deg", "rad", "cm", "mm", "px", "fraction"]

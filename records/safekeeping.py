@@ -11,9 +11,9 @@ from zipfile import BadZipFile
 from pursuitlab.records.database import FILE_NAME, StorageError
 from pursuitlab.records.drafts import draft_folder
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.study import Study
 
-OnStage = Callable[[str, float], None]
 #: What reading a damaged value can raise, from SQLite, JSON, NumPy or pydantic.
 _DAMAGE = (PursuitLabError, sqlite3.Error, BadZipFile, EOFError, LookupError, TypeError, ValueError)
 _SHOWN_PROBLEMS = 20

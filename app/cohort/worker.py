@@ -13,9 +13,9 @@ from pursuitlab.analysis.cohort.settings import Method, Question
 from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.cohort.tables import study_columns
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.live.child import Child, Died, Failed, Reply, Service
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 from pursuitlab.records.study import Study
 

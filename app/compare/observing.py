@@ -15,13 +15,13 @@ from pursuitlab.analysis.quality import LOSS_LIMITS
 from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.analysis.track import Track
-from pursuitlab.app.compare.selection import OnStage, Selection, age_at, group_key
+from pursuitlab.app.compare.selection import Selection, age_at, group_key
 from pursuitlab.app.failures import explain
 from pursuitlab.app.importing import quietly
 from pursuitlab.app.readout import AXIS_NAMES, Summary
 from pursuitlab.app.results_table import tabulate
 from pursuitlab.records.entries import Subject, TrialEntry
-from pursuitlab.records.reading import Reading
+from pursuitlab.records.reading import OnStage, Reading
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.sources import read_recordings, study_folder

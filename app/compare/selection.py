@@ -1,17 +1,11 @@
 """Which of a study's trials are meant."""
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 from pydantic import Field
 
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings
 from pursuitlab.records.study import Study
-
-#: Is told what is being done and the fraction of that. It cancels by raising.
-OnStage: TypeAlias = Callable[[str, float], None]
 
 
 class Selection(Settings):

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.importing import OnStage, quietly
+from pursuitlab.app.importing import quietly
 from pursuitlab.app.readout import ORIGIN_MARKS, Summary
 from pursuitlab.app.updating import Update
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.recording import Origin
 from pursuitlab.records.result import Result
 from pursuitlab.records.study import Study

@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from pursuitlab.app.exporting import opened_for_export
-from pursuitlab.app.importing import OnStage, quietly
+from pursuitlab.app.importing import quietly
 from pursuitlab.app.report.examination import Examination, examine
 from pursuitlab.app.report.paragraphs import PARAGRAPHS
 from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.study import Study
 
 

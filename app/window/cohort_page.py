@@ -13,7 +13,6 @@ from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.cohort import worker
 from pursuitlab.app.cohort.saving import SUFFIXES
 from pursuitlab.app.failures import explain
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.window.cohort_form import CohortForm
 from pursuitlab.app.window.cohort_view import CohortView
 from pursuitlab.app.window.widgets import (
@@ -30,6 +29,7 @@ from pursuitlab.app.window.widgets import (
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 
 _STEPS = 1000

@@ -17,12 +17,12 @@ from pursuitlab.app.charts import groups, profile
 from pursuitlab.app.charts.chart import Chart, Sheet
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.observing import StudyObserver
-from pursuitlab.app.compare.selection import OnStage
 from pursuitlab.app.window.chart_view import ChartView
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.widgets import Part, choice, column, holder, label, row
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 
 NO_NORM = "Build or open a norm on the left, or create the demonstration study."
 

@@ -7,7 +7,6 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QCoreApplication, QTimer
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.window.widgets import (
     STRETCH,
     ElidedLabel,
@@ -20,6 +19,7 @@ from pursuitlab.app.window.widgets import (
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 
 #: Work that ends sooner than this shows no dialog, which would only flash.
 _PATIENCE_MS = 400

@@ -6,9 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from pursuitlab.app.compare.selection import OnStage
 from pursuitlab.app.failures import explain
 from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.reading import OnStage
 
 
 class Errand(QObject):

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from pursuitlab.app.exporting import Export, Exported
-from pursuitlab.app.importing import Importer, OnStage, describe
+from pursuitlab.app.importing import Importer, describe
 from pursuitlab.app.results_table import Disclosure
 from pursuitlab.app.shelf import Item
 from pursuitlab.app.window.dialogs import Errand
@@ -20,7 +20,7 @@ from pursuitlab.app.window.target_dialog import OWN_TARGET, TargetChoice, Target
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.database import FILE_NAME
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import Reading
+from pursuitlab.records.reading import OnStage, Reading
 from pursuitlab.records.sources import RecordingFile, study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study_imports import Imported

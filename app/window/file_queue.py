@@ -10,7 +10,6 @@ from typing import Generic, TypeVar
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pursuitlab.app.failures import explain
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.window.dialogs import Errand
 from pursuitlab.app.window.eog_question import EogAnswer
 from pursuitlab.app.window.mapping_dialog import MappingDialog
@@ -19,7 +18,7 @@ from pursuitlab.app.window.widgets import label
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import GeometryNeededError, MappingNeededError, ScaleNeededError
-from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, preview_columns
+from pursuitlab.records.reading import ColumnMapping, Geometry, OnStage, Reading, preview_columns
 
 _T = TypeVar("_T")
 

@@ -15,12 +15,13 @@ from pursuitlab.analysis.norms.settings import DENSITY_LABELS, NormSettings
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import build_in_study, export_chosen
 from pursuitlab.app.compare.observing import observer_of
-from pursuitlab.app.compare.selection import OnStage, Selection, groups_of
+from pursuitlab.app.compare.selection import Selection, groups_of
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.settings_form import SettingsDialog, SettingsForm
 from pursuitlab.app.window.widgets import STRETCH, button, choice, column, label, row, show_text
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import OnStage
 
 _KINDS = f"Norms (*{SUFFIX});;All files (*)"
 _OLDEST = 130

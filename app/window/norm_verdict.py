@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import compare_recording
 from pursuitlab.app.compare.observing import observer_of
-from pursuitlab.app.compare.selection import OnStage
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.widgets import STRETCH, column, label, row, show_text
 from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.study import Study
 

@@ -12,11 +12,11 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from pursuitlab.app.importing import OnStage
 from pursuitlab.app.window.dialogs import Errand
 from pursuitlab.app.window.visit_dialogs import TextDialog
 from pursuitlab.app.window.widgets import button
 from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.reading import OnStage
 from pursuitlab.records.safekeeping import Verification, back_up, verify
 from pursuitlab.records.visit import Visit
 
