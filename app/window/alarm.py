@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel
 
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.live.watch import glimpse
-from pursuitlab.app.window.widgets import show_text
+from pursuitlab.app.window.parts.widgets import show_text
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.clock import now_s
 

@@ -14,7 +14,7 @@ from pursuitlab.app.live.plan import Plan
 from pursuitlab.app.preferences import Preferences
 from pursuitlab.app.unattended import Attendant
 from pursuitlab.app.window.main_window import MainWindow
-from pursuitlab.app.window.theme import apply_theme
+from pursuitlab.app.window.parts.theme import apply_theme
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.sources import study_folder
 

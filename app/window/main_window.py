@@ -14,16 +14,16 @@ from PySide6.QtWidgets import (
 
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.alarm import Alarm
-from pursuitlab.app.window.calibrate_page import CalibratePage
-from pursuitlab.app.window.cohort_page import CohortPage
-from pursuitlab.app.window.compare_page import ComparePage
-from pursuitlab.app.window.file_menu import FileMenu
-from pursuitlab.app.window.record_page import RecordPage
-from pursuitlab.app.window.review_page import ReviewPage
-from pursuitlab.app.window.setup_page import SetupPage
+from pursuitlab.app.window.calibrate.page import CalibratePage
+from pursuitlab.app.window.cohort.page import CohortPage
+from pursuitlab.app.window.compare.page import ComparePage
+from pursuitlab.app.window.files.menu import FileMenu
+from pursuitlab.app.window.parts.widgets import STRETCH, button, column, holder, label, on_key, row
+from pursuitlab.app.window.record.page import RecordPage
+from pursuitlab.app.window.review.page import ReviewPage
+from pursuitlab.app.window.setup.page import SetupPage
 from pursuitlab.app.window.status_bar import StatusBar
-from pursuitlab.app.window.subject_page import SubjectPage
-from pursuitlab.app.window.widgets import STRETCH, button, column, holder, label, on_key, row
+from pursuitlab.app.window.subject.page import SubjectPage
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.version import VERSION
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar
 from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
 from pursuitlab.app.readout import ORIGIN_MARKS
-from pursuitlab.app.window.widgets import STRETCH, ElidedLabel, button, label, row, show_text
+from pursuitlab.app.window.parts.widgets import STRETCH, ElidedLabel, button, label, row, show_text
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.clock import now_s

@@ -51,7 +51,7 @@ def bench(study):
 def lab(qapp):
     """The real processes, started once."""
     from pursuitlab.app.lab import Lab
-    from pursuitlab.app.window.theme import apply_theme
+    from pursuitlab.app.window.parts.theme import apply_theme
 
     apply_theme(qapp)
     running = Lab()

@@ -8,11 +8,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from pursuitlab.app.mappings import mappings_folder
-from pursuitlab.app.window.dialogs import Errand
-from pursuitlab.app.window.exchange_dialogs import ExportDialog, ImportDialog
-from pursuitlab.app.window.mapping_dialog import MappingDialog
-from pursuitlab.app.window.settings_form import SettingsDialog
-from pursuitlab.app.window.target_dialog import TargetDialog
+from pursuitlab.app.window.files.exchange_dialogs import ExportDialog, ImportDialog
+from pursuitlab.app.window.files.mapping_dialog import MappingDialog
+from pursuitlab.app.window.files.target_dialog import TargetDialog
+from pursuitlab.app.window.parts.dialogs import Errand
+from pursuitlab.app.window.parts.settings_form import SettingsDialog
 from pursuitlab.records.reading import ColumnMapping
 
 

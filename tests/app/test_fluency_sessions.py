@@ -17,7 +17,7 @@ from pursuitlab.app.live.state import Phase
 from pursuitlab.app.report.examination import examine
 from pursuitlab.app.report.pdf import render
 from pursuitlab.app.report.sections import compose
-from pursuitlab.app.window.protocol_form import ProtocolForm
+from pursuitlab.app.window.setup.protocol_form import ProtocolForm
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.protocols.tasks.block import Stage
 from pursuitlab.protocols.tasks.fluency import Fluency

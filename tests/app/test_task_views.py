@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from task_blocks import performed
 
-from pursuitlab.app.window.review_tabs import POOLED, TASK
+from pursuitlab.app.window.review.tabs import POOLED, TASK
 
 
 @pytest.fixture

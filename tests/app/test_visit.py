@@ -77,7 +77,7 @@ def test_a_sitting_stays_one_visit_and_a_new_state_makes_another(window, plans, 
     dialog().new.click()
     dialog().form.enter({"medication": "on"})
     dialog().confirm()
-    monkeypatch.setattr("pursuitlab.app.window.visit_dialogs.SITTING", timedelta(0))
+    monkeypatch.setattr("pursuitlab.app.window.subject.visit_dialogs.SITTING", timedelta(0))
     window.workspace.begin_session()
     dialog().confirm()
     assert [plan.visit for plan in plans] == [1, None, None]

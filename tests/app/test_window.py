@@ -9,7 +9,7 @@ from stepped_rig import Bench, short_protocol
 
 from pursuitlab.analysis import analyse
 from pursuitlab.app.live.state import Phase
-from pursuitlab.app.window.review_tabs import CLOUD, EVENTS, SHEETS
+from pursuitlab.app.window.review.tabs import CLOUD, EVENTS, SHEETS
 from pursuitlab.records.sources import read_recordings
 
 

@@ -1,0 +1,1 @@
+"""Step 6: a subject against controls, groups and earlier visits."""

@@ -1,0 +1,1 @@
+"""The File menu: opening, importing and exporting."""

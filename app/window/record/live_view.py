@@ -1,0 +1,133 @@
+"""Target and gaze as they happen, pulled from the rings: traces, and the subject's screen."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from pursuitlab.app.charts.chart import colour
+from pursuitlab.app.live import board_painting
+from pursuitlab.app.live.scenes import Span
+from pursuitlab.app.live.state import SessionState
+from pursuitlab.app.live.watch import Glimpse
+from pursuitlab.app.readout import AXIS_NAMES
+from pursuitlab.app.window.parts.chart_view import Axes, pen
+from pursuitlab.app.window.parts.theme import shade
+from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
+from pursuitlab.records.arrays import Floats
+
+TRACE_S = 6.0
+_TRAIL_S = 0.4
+#: More points than this add nothing to a trace a few hundred pixels wide.
+_TRACE_POINTS = 600
+
+
+def _span_deg(state: SessionState | None) -> Span:
+    return state.plan.span_deg if state else (FIELD_DEG, FIELD_DEG)
+
+
+class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+    """The last seconds of both axes, side by side."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setBackground(shade("card"))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.ci.setContentsMargins(0, 0, 0, 0)
+        self._reach_deg = 0.0
+        self._plots, self.curves = [], []
+        for name in AXIS_NAMES.values():
+            axes = Axes()
+            axes.name_parts(f"{name}, live", "Seconds from now", "Position (°)")
+            axes.setMouseEnabled(x=False, y=False)
+            axes.setXRange(-TRACE_S, 0, padding=0.02)
+            self.addItem(axes)
+            self._plots.append(axes)
+            self.curves.append(
+                [pg.PlotCurveItem(pen=pen(m), antialias=True) for m in ("target", "gaze")]
+            )
+            for curve in self.curves[-1]:
+                axes.addItem(curve)
+
+    def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
+        """Draw the latest samples."""
+        shown_deg = np.nanmax(np.abs(glimpse.target_deg), initial=0)
+        reach_deg = max(max(_span_deg(state)) / 2, shown_deg)
+        every = 1 + len(glimpse.gaze_age_s) // _TRACE_POINTS
+        for axis, (target, gaze) in enumerate(self.curves):
+            target.setData(-glimpse.target_age_s, glimpse.target_deg[:, axis], connect="finite")
+            gaze.setData(
+                -glimpse.gaze_age_s[::every], glimpse.gaze_deg[::every, axis], connect="finite"
+            )
+            if reach_deg != self._reach_deg:
+                self._plots[axis].setYRange(-reach_deg, reach_deg, padding=0.02)
+        self._reach_deg = reach_deg
+
+
+class Mirror(QWidget):
+    """The field as the subject sees it, with a trail of gaze that the subject does not see."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._glimpse: Glimpse | None = None
+        self._state: SessionState | None = None
+
+    def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
+        """Draw the latest frame."""
+        self._glimpse, self._state = glimpse, state
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        """Paint the field, its target or text, and the trail."""
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor("black"))
+            painter.drawRoundedRect(self.rect(), 4, 4)
+            painter.setPen(QColor("#8794A1"))
+            painter.drawText(self.rect().adjusted(8, 5, 0, 0), "Subject's screen")
+            if self._glimpse is not None:
+                self._paint_scene(painter, self._glimpse)
+
+    def _paint_scene(self, painter: QPainter, glimpse: Glimpse) -> None:
+        state = self._state
+        if state and state.picture:
+            reach_deg = np.array(state.picture.board.reach_deg)
+            corners = self._points(reach_deg * np.array([[-1, 1], [1, -1]]))
+            board_painting.paint(painter, state.picture, QRectF(*corners))
+        trail_deg = glimpse.gaze_deg[glimpse.gaze_age_s < _TRAIL_S]
+        trail_deg = trail_deg[np.isfinite(trail_deg).any(axis=1)]
+        trail = self._points(trail_deg[:: -1 - len(trail_deg) // 40][::-1])
+        painter.setPen(QPen(QColor(colour("gaze", dark=True)), 1.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        if trail:
+            painter.drawPolyline(trail)
+            painter.drawEllipse(trail[-1], 5, 5)
+        painter.setPen(QColor("white"))
+        if state and state.text:
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            # Above the centre, where the gaze rests between trials, unless it is too long for that.
+            room = QRectF(8, 20, self.width() - 16, self.height() / 2 - 24)
+            if painter.boundingRect(room, flags, state.text).height() > room.height():
+                room.setBottom(self.height() - 4)
+                font = painter.font()
+                font.setPixelSize(11)
+                painter.setFont(font)
+            painter.drawText(room, flags, state.text)
+        elif len(glimpse.target_deg) and np.isfinite(glimpse.target_deg[-1]).any():
+            circle_deg = state.plan.protocol.circle_deg if state else CIRCLE_DEG
+            radius_px = max(2.5, self._px_per_deg * circle_deg / 2)
+            painter.setBrush(QColor("white"))
+            painter.drawEllipse(self._points(glimpse.target_deg[-1:])[0], radius_px, radius_px)
+
+    @property
+    def _px_per_deg(self) -> float:
+        width_deg, height_deg = _span_deg(self._state)
+        return min(self.width() / width_deg, self.height() / height_deg)
+
+    def _points(self, positions_deg: Floats) -> list[QPointF]:
+        offsets_px = np.nan_to_num(positions_deg) * self._px_per_deg * [1, -1]
+        return [
+            QPointF(*p) for p in (offsets_px + np.array([self.width(), self.height()]) / 2).tolist()
+        ]

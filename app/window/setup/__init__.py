@@ -1,0 +1,1 @@
+"""Step 2: the tracker, the screen and the protocol."""

@@ -1,0 +1,1 @@
+"""Step 1: subjects and their visits."""
