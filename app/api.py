@@ -13,16 +13,16 @@ from pursuitlab.app.charts.traces import View
 from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.cohort.tables import classify
 from pursuitlab.app.compare import api as norms
-from pursuitlab.app.exporting import Export, export_study, opened_for_export
-from pursuitlab.app.importing import import_sources, quietly
-from pursuitlab.app.results_table import Disclosure, own_cells, tabulate
+from pursuitlab.app.exchange.exporting import Export, export_study, opened_for_export
+from pursuitlab.app.exchange.importing import import_sources, quietly
+from pursuitlab.app.exchange.results_table import Disclosure, own_cells, tabulate
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats.exported import sample_columns
 from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, TargetSource
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.sources import read_recordings
-from pursuitlab.records.spreadsheets import Table
 from pursuitlab.records.study import Study
+from pursuitlab.records.tables.spreadsheets import Table
 
 __all__ = [
     "AnalysisSettings",

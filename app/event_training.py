@@ -14,11 +14,11 @@ from pursuitlab.analysis.events.shape import ShapeModel
 from pursuitlab.analysis.events.shape_training import train_shape
 from pursuitlab.analysis.events.training import train_learned
 from pursuitlab.app.simulated_examples import simulated_examples
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.sources import read_recordings
-from pursuitlab.records.table_header import column_name, find_table
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import column_name, find_table
 
 SIMULATED_TRIALS = 35
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
 
+from pursuitlab.app.analysing.jobs import Job, Progress, stored_job
+from pursuitlab.app.analysing.pool import Pool
 from pursuitlab.app.failures import explain
-from pursuitlab.app.jobs import Job, Progress, stored_job
 from pursuitlab.app.live.acquisition import Acquisition
 from pursuitlab.app.live.calibrator import Calibrator
 from pursuitlab.app.live.child import Child
@@ -19,7 +20,6 @@ from pursuitlab.app.live.rig import Rig, Trouble, new_rings
 from pursuitlab.app.live.session import Session
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.app.live.state import Phase, SessionState
-from pursuitlab.app.pool import Pool
 from pursuitlab.records.clock import now_s
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study

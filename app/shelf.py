@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pursuitlab.app.jobs import Job, Progress, stored_job
+from pursuitlab.app.analysing.jobs import Job, Progress, stored_job
 from pursuitlab.app.readout import Summary, marks
 from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.result import Result

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from pursuitlab.app.jobs import Progress
+from pursuitlab.app.analysing.jobs import Progress
 from pursuitlab.app.lab import STEP_INTERVAL_S, Lab, Notice, TrialSaved
 from pursuitlab.app.live.attempt import best_of
 from pursuitlab.app.live.calibrator import CalibratorState

@@ -151,7 +151,7 @@ def bare_psychopy(figures):
 def main():
     from pursuitlab.analysis import warm_up
     from pursuitlab.records.study import Study
-    from pursuitlab.records.table import write_table
+    from pursuitlab.records.tables.recording_table import write_table
 
     warm_up()
     with tempfile.TemporaryDirectory() as name:

@@ -20,13 +20,13 @@ from eog_bench import ACROSS_DEG, amplified, obedient, real_steps, stepping, tru
 from eog_rig import calibrated_trial, settled, wired
 from shared_data import DATA
 
-from pursuitlab.analysis.eog_calibration import fit_eog_scale, validation_gaze_deg
+from pursuitlab.analysis.eog.calibration import fit_eog_scale, validation_gaze_deg
 from pursuitlab.drivers.eog.driver import EogDriver
 from pursuitlab.drivers.eog.settings import EogSettings
 from pursuitlab.drivers.eog.terminal import Terminal
 from pursuitlab.drivers.eye import PROFILES
 from pursuitlab.protocols.design import PRESETS, design
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.recording import Target
 
 FAULTS = {"drift_uv_s": 5, "hum_uv": 200, "burst_s": 0.016, "drift_ppm": 100, "latency_s": 0.02}

@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pursuitlab.app.exporting import export_study
-from pursuitlab.app.importing import import_sources
+from pursuitlab.app.exchange.exporting import export_study
+from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.records.formats.bids_output import BidsTrial
 from pursuitlab.records.sources import read_recordings
-from pursuitlab.records.table import write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 RATE_HZ = 1200
 _IMPORT = "from pursuitlab.app.cli.main import main; raise SystemExit(main())"

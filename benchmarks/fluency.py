@@ -18,7 +18,7 @@ from pursuitlab.analysis.fluency.eye_features import eye_events
 from pursuitlab.analysis.fluency.scoring import enumeration_runs, finished_designs, rotation_runs
 from pursuitlab.app.live.board_painting import pixels
 from pursuitlab.app.live.sketching import Picture
-from pursuitlab.records.drawing import Sketch
+from pursuitlab.records.fluency.drawing import Sketch
 
 SEEDS = range(100, 105)
 TRACKERS = [(60, 0.05), (120, 0.05), (120, 0.2), (300, 0.05), (300, 0.2), (1200, 0.1), (1200, 0.2)]

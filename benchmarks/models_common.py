@@ -13,7 +13,7 @@ from pursuitlab.analysis.models.interface import Series
 from pursuitlab.drivers.eye import EyeSettings, simulate
 from pursuitlab.protocols.design import StimulusSettings, design
 from pursuitlab.records.recording import Target
-from pursuitlab.records.table import read_table
+from pursuitlab.records.tables.recording_table import read_table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 

@@ -19,9 +19,9 @@ from pursuitlab.app.report.examination import examine
 from pursuitlab.app.report.writing import report_visit
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.records.entries import TrialStart
-from pursuitlab.records.safekeeping import back_up, verify
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.safekeeping import back_up, verify
 
 VISITS = [("quick", 300), ("quick", 1200), ("clinic", 300)]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pursuitlab.records.table import read_table, write_table
+from pursuitlab.records.tables.recording_table import read_table, write_table
 
 NAMES = ["time_s", "target_x_deg", "target_y_deg", "gaze_x_deg", "gaze_y_deg"]
 SIZES = [5_000, 100_000, 1_000_000]
@@ -66,7 +66,8 @@ def main():
             compare_size(path, count)
         pd.DataFrame(samples(SIZES[0]), columns=NAMES).to_csv(path, index=False)
         ours = (
-            "from pursuitlab.records.table import Path, read_table; read_table(Path(sys.argv[1]))"
+            "from pursuitlab.records.tables.recording_table import Path, read_table;"
+            "read_table(Path(sys.argv[1]))"
         )
         theirs = "import pandas; pandas.read_csv(sys.argv[1])"
         job = f"start Python and read {SIZES[0]:,} rows"

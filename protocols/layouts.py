@@ -1,6 +1,6 @@
 """The layouts of five-point design fluency that come with the program. They are our own."""
 
-from pursuitlab.records.dots import Layout
+from pursuitlab.records.fluency.dots import Layout
 
 _PENTAGON = ((50, 85), (86.14, 58.74), (72.34, 16.26), (27.66, 16.26), (13.86, 58.74))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.board import Board
+from pursuitlab.records.fluency.board import Board
 from pursuitlab.records.recording import Target
 from pursuitlab.records.task import Task
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from pursuitlab.records.arrays import Floats, Records
-from pursuitlab.records.eog import EogScale
+from pursuitlab.records.eog.conversion import EogScale
 from pursuitlab.records.recording import Target, eyes_of
 from pursuitlab.records.settings import Settings
 

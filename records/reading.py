@@ -10,7 +10,7 @@ import tomli
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.eog import EogScale
+from pursuitlab.records.eog.conversion import EogScale
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.screen import Screen, SideCm

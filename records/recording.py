@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints, Records
-from pursuitlab.records.drawing import Drawing
+from pursuitlab.records.fluency.drawing import Drawing
 from pursuitlab.records.samples import EYES
 from pursuitlab.records.task import Task
 

@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
-from pursuitlab.records.database import FILE_NAME
 from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnProgress, Reading, as_reading, read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.database import FILE_NAME
 
 BIDS_MARK = "dataset_description.json"
 

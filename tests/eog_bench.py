@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import signal
 
-from pursuitlab.records.eog import Amplifier, EogScale
+from pursuitlab.records.eog.conversion import Amplifier, EogScale
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import GAZE, blank
 

@@ -9,7 +9,7 @@ import numpy as np
 from driver_bench import Bench, frames_of
 from eog_bench import stepping
 
-from pursuitlab.analysis.eog_calibration import fit_eog_scale
+from pursuitlab.analysis.eog.calibration import fit_eog_scale
 from pursuitlab.analysis.measures import measure
 from pursuitlab.drivers.eog.driver import EogDriver
 from pursuitlab.drivers.eog.emulator import EogEmulator

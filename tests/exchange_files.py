@@ -9,7 +9,7 @@ from pursuitlab.records.entries import TrialStart
 from pursuitlab.records.packing import arrays_of
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import FRAME, GAZE, blank
-from pursuitlab.records.table import write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 SCREEN = {"width_cm": 53, "height_cm": 30, "width_px": 1920, "height_px": 1080, "distance_cm": 60}
 GAIN, DELAY_S = 0.9, 0.12

@@ -8,8 +8,8 @@ from pursuitlab.app.live.performer import Performer
 from pursuitlab.app.live.sketching import Click, Sketching
 from pursuitlab.drivers.eye import EyeSettings, simulate
 from pursuitlab.protocols.layouts import LAYOUTS
-from pursuitlab.records.board import NEXT, UNDO, Board
-from pursuitlab.records.drawing import logged_drawing
+from pursuitlab.records.fluency.board import NEXT, UNDO, Board
+from pursuitlab.records.fluency.drawing import logged_drawing
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import FRAME, blank
 

@@ -5,7 +5,7 @@ import numpy as np
 from pursuitlab.drivers.eye import EyeSettings, simulate
 from pursuitlab.protocols.design import StimulusSettings, design
 from pursuitlab.records.recording import Target
-from pursuitlab.records.table import write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 
 def write_simulated(path, seed=0, duration_s=10, **eye):

@@ -10,8 +10,8 @@ from pursuitlab.app.api import norms
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.protocols.protocol import Protocol, load_protocol
 from pursuitlab.records.entries import Subject
-from pursuitlab.records.safekeeping import verify
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.safekeeping import verify
 
 STORED = Path(__file__).with_name("format_1")
 

@@ -18,7 +18,7 @@ from pursuitlab.analysis.cohort.settings import Question
 from pursuitlab.analysis.cohort.table import Categories, TrialTable
 from pursuitlab.records.arrays import Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.table_header import column_name
+from pursuitlab.records.tables.header import column_name
 
 #: A column that agrees so well with what made the groups is taken for a copy with slips in it.
 NEAR_COPY = 0.95

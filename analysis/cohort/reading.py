@@ -11,11 +11,16 @@ import pyarrow as pa
 
 from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.records.arrays import Floats, Ints
-from pursuitlab.records.document import Document, count_lines
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.table_header import column_name, find_table, guess_table
-from pursuitlab.records.table_numbers import MISSING, NotANumberError, decimal_pattern, tidy_numbers
-from pursuitlab.records.table_text import Labels, TextTable
+from pursuitlab.records.tables.document import Document, count_lines
+from pursuitlab.records.tables.header import column_name, find_table, guess_table
+from pursuitlab.records.tables.numbers import (
+    MISSING,
+    NotANumberError,
+    decimal_pattern,
+    tidy_numbers,
+)
+from pursuitlab.records.tables.text import Labels, TextTable
 
 MAX_COLUMNS = 5_000
 MAX_CELLS = 20_000_000

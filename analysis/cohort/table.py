@@ -8,8 +8,8 @@ import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.table_header import column_name
-from pursuitlab.records.table_text import Labels
+from pursuitlab.records.tables.header import column_name
+from pursuitlab.records.tables.text import Labels
 
 #: Fewer than for numbers: "none" and "-" may well be classes.
 _NO_LABEL = ("", "nan", "na", "n/a", "#n/a", "<na>", "null")

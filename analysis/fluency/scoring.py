@@ -7,8 +7,8 @@ from functools import partial, reduce
 from itertools import groupby, pairwise
 from operator import or_
 
-from pursuitlab.records.dots import DOTS, PAIRS, Design, Layout, pairs_of
-from pursuitlab.records.drawing import Drawing, Sketch
+from pursuitlab.records.fluency.dots import DOTS, PAIRS, Design, Layout, pairs_of
+from pursuitlab.records.fluency.drawing import Drawing, Sketch
 
 LEAST_RUN = 3
 #: A dot this near to the middle of all five is the hub, about which the others turn.

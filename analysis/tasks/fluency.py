@@ -15,7 +15,7 @@ from pursuitlab.analysis.tasks.block import Findings
 from pursuitlab.analysis.tasks.estimates import Estimate, average, average_of, ratio, valid
 from pursuitlab.analysis.tasks.table import Row
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.drawing import Drawing
+from pursuitlab.records.fluency.drawing import Drawing
 from pursuitlab.records.recording import Recording
 
 _NO_LOG = "The recording holds no log of what was drawn."

@@ -12,8 +12,8 @@ from pursuitlab.app.charts.chart import Chart, Line, Shading, Sheet
 from pursuitlab.app.charts.task_view import TaskView, dots
 from pursuitlab.app.charts.traces import TIME_LABEL, View
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.board import NEXT, SHELF, SQUARE, UNDO, Board, Box, cells
-from pursuitlab.records.dots import DOT_RADIUS, SIDE, pairs_of
+from pursuitlab.records.fluency.board import NEXT, SHELF, SQUARE, UNDO, Board, Box, cells
+from pursuitlab.records.fluency.dots import DOT_RADIUS, SIDE, pairs_of
 
 _PAGE = Box(0, 0, 130, 100)
 _CIRCLE = DOT_RADIUS * np.array([(np.cos(a), np.sin(a)) for a in np.linspace(0, 2 * np.pi, 13)])

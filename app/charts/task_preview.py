@@ -10,8 +10,8 @@ from pursuitlab.app.charts.task_fluency import board_lines
 from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.board import Board
-from pursuitlab.records.dots import PAIRS
+from pursuitlab.records.fluency.board import Board
+from pursuitlab.records.fluency.dots import PAIRS
 
 _RATE_HZ = 100
 #: Speed is taken over so short a time that no jump falls into it.

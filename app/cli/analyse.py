@@ -11,15 +11,15 @@ from typing import Any
 from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.app import readout
-from pursuitlab.app.batch import run_jobs
-from pursuitlab.app.blocks import pooled_groups
+from pursuitlab.app.analysing.batch import run_jobs
+from pursuitlab.app.analysing.blocks import pooled_groups
+from pursuitlab.app.analysing.jobs import Job, Progress, validation_trials
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.cli.console import print_json, print_pooled, print_summary, tell
 from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.failures import explain
-from pursuitlab.app.jobs import Job, Progress, validation_trials
 from pursuitlab.app.readout import Summary
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result

@@ -10,7 +10,7 @@ from pursuitlab.protocols import design as stimuli
 from pursuitlab.protocols.preview import preview
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.table import read_table, write_table
+from pursuitlab.records.tables.recording_table import read_table, write_table
 
 
 def design(arguments: Namespace) -> int:

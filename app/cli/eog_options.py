@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from pursuitlab.app.cli.console import tell
-from pursuitlab.app.eog_scale import fitted_scale, typed_scale
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.app.exchange.eog_scale import fitted_scale, typed_scale
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import EogChannels, Reading
 from pursuitlab.records.settings import parse_settings

@@ -7,7 +7,7 @@ from pathlib import Path
 from pursuitlab.analysis.events import EventSettings, detect
 from pursuitlab.app.cli.console import tell
 from pursuitlab.app.cli.options import nested_settings, reading_of
-from pursuitlab.app.event_files import Names, bare_name, write_events
+from pursuitlab.app.exchange.event_files import Names, bare_name, write_events
 from pursuitlab.app.failures import explain
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings

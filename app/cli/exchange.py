@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from pursuitlab.app.cli.console import tell
 from pursuitlab.app.cli.options import reading_of
-from pursuitlab.app.importing import describe, import_sources
+from pursuitlab.app.exchange.importing import describe, import_sources
 from pursuitlab.records.clock import now_s
 
 _QUIET_S = 1.0
@@ -42,7 +42,9 @@ def import_(arguments: Namespace) -> int:
 
 def export(arguments: Namespace) -> int:
     """Export a study."""
-    from pursuitlab.app.exporting import export_study  # An import has no use for the analysis.
+    from pursuitlab.app.exchange.exporting import (
+        export_study,  # An import has no use for the analysis.
+    )
 
     options = {name: vars(arguments)[name] for name in ("notes", "dates", "overwrite")}
     done = export_study(

@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from pursuitlab.app.cli.visits import existing_study
-from pursuitlab.records import safekeeping
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.study import safekeeping
 
 
 def backup(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from pursuitlab.app.cohort import wording
 from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result
-from pursuitlab.records.spreadsheets import Table, write_xlsx
+from pursuitlab.records.tables.spreadsheets import Table, write_xlsx
 
 SUFFIXES = (".xlsx", ".json", ".png", ".svg", ".pdf")
 

@@ -16,10 +16,10 @@ from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.analysis.track import Track
 from pursuitlab.app.compare.selection import Selection, age_at, group_key
+from pursuitlab.app.exchange.importing import quietly
+from pursuitlab.app.exchange.results_table import tabulate
 from pursuitlab.app.failures import explain
-from pursuitlab.app.importing import quietly
 from pursuitlab.app.readout import AXIS_NAMES, Summary
-from pursuitlab.app.results_table import tabulate
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.reading import OnStage, Reading
 from pursuitlab.records.recording import Recording

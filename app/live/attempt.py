@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pursuitlab.analysis.eog_calibration import fit_eog_scale, validation_gaze_deg
+from pursuitlab.analysis.eog.calibration import fit_eog_scale, validation_gaze_deg
 from pursuitlab.analysis.gaze_mapping import fit_mapping
 from pursuitlab.analysis.validation import EyeQuality, Look, validate
 from pursuitlab.app.live.looks import Looks
 from pursuitlab.protocols.targets import Point
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.calibration import Calibration, EyeChoice
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.recording import Target, eyes_of
 
 NO_EYES = "No eyes were seen. Check the head's position, and try again."

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from pursuitlab.app.live.lettering import application
 from pursuitlab.app.live.sketching import Picture
-from pursuitlab.records.board import NEXT, SHELF, SQUARE, UNDO, WHOLE, Box, cells
-from pursuitlab.records.dots import DOT_RADIUS, SIDE, Design, Layout, Place
+from pursuitlab.records.fluency.board import NEXT, SHELF, SQUARE, UNDO, WHOLE, Box, cells
+from pursuitlab.records.fluency.dots import DOT_RADIUS, SIDE, Design, Layout, Place
 
 _INK, _CHOSEN, _DISTRACTOR, _EDGE = "#FFFFFF", "#56B4E9", "#A9B3BD", "#5B6773"
 _LINE_WIDTH = 1.3

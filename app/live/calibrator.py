@@ -12,7 +12,7 @@ from pursuitlab.app.live.setup import CalibrationSettings
 from pursuitlab.protocols.targets import CENTRE, Point, calibration_points, validation_points
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.clock import Clock
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.errors import PursuitLabError
 
 #: EOG measures each point from the one before it, so its errors hold two fixations' worth.

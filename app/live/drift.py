@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pursuitlab.analysis.eog_calibration import recheck_eog_scale
+from pursuitlab.analysis.eog.calibration import recheck_eog_scale
 from pursuitlab.analysis.validation import WORST_POINT_FACTOR, point_quality
 from pursuitlab.app.live.attempt import Attempt
 from pursuitlab.app.live.looks import PATIENT_TRIES, Looks, Procedure

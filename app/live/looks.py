@@ -14,7 +14,7 @@ from pursuitlab.records.arrays import Records
 from pursuitlab.records.clock import Clock
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import has_signal
-from pursuitlab.records.streams import target_of
+from pursuitlab.records.study.streams import target_of
 
 _T = TypeVar("_T")
 #: Work that takes time. It yields whenever it would wait, and is resumed at the next step.

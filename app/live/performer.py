@@ -8,8 +8,8 @@ import numpy as np
 
 from pursuitlab.app.live.sketching import Click
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.board import NEXT, SHELF, WHOLE, Board
-from pursuitlab.records.dots import DOTS, Place
+from pursuitlab.records.fluency.board import NEXT, SHELF, WHOLE, Board
+from pursuitlab.records.fluency.dots import DOTS, Place
 
 _REACH_S = (0.35, 0.55)
 _GLANCE_S = (0.3, 0.6)

@@ -8,8 +8,8 @@ import numpy as np
 from pursuitlab.app.live.presenter import Opened
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.app.live.watch import Glimpse
-from pursuitlab.records.database import StorageError
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.database import StorageError
 
 LEAST_RATE_HZ = 50.0
 LEAST_REFRESH_HZ = 59.0

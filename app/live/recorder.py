@@ -8,12 +8,12 @@ import numpy as np
 from pursuitlab.analysis.fluency.tracking import why_excluded
 from pursuitlab.drivers.ring import Ring, RingReader
 from pursuitlab.records.arrays import Records
-from pursuitlab.records.database import StorageError
 from pursuitlab.records.recording import eyes_of
 from pursuitlab.records.samples import blank
-from pursuitlab.records.streams import STREAMS, target_of
 from pursuitlab.records.study import Study
-from pursuitlab.records.study_erasure import rescue_folder
+from pursuitlab.records.study.database import StorageError
+from pursuitlab.records.study.erasure import rescue_folder
+from pursuitlab.records.study.streams import STREAMS, target_of
 
 #: With the tracker's and the disk's own delays, a crash then costs well under half a second.
 COMMIT_INTERVAL_S = 0.15
@@ -77,7 +77,7 @@ class Recorder:
 
     def rescue(self) -> Path:
         """Write the whole trial as a recording table outside the study, and return its path."""
-        from pursuitlab.records.table import write_table
+        from pursuitlab.records.tables.recording_table import write_table
 
         gaze, frames = (
             np.concatenate([self._saved(name), *rows]) for name, rows in self._unsaved.items()

@@ -20,9 +20,9 @@ from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.protocols.protocol import REMINDER_S
 from pursuitlab.protocols.steps import Prelude, reductions
 from pursuitlab.records.clock import Clock
-from pursuitlab.records.database import StorageError
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.database import StorageError
 
 #: The commands, by the key that gives them in either window.
 KEYS = {"space": "start", "p": "pause", "escape": "pause", "r": "repeat", "s": "skip"}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pursuitlab.records.arrays import Records
-from pursuitlab.records.board import NEXT, UNDO, Board
-from pursuitlab.records.dots import Place
-from pursuitlab.records.drawing import NO_DOT, Action, Kind, Sketch
+from pursuitlab.records.fluency.board import NEXT, UNDO, Board
+from pursuitlab.records.fluency.dots import Place
+from pursuitlab.records.fluency.drawing import NO_DOT, Action, Kind, Sketch
 
 
 class Click(NamedTuple):

@@ -10,7 +10,7 @@ from pursuitlab.records.arrays import Bools, Floats, Records
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.recording import Recording, eyes_of, mean_of_eyes
 from pursuitlab.records.samples import has_signal
-from pursuitlab.records.streams import target_of
+from pursuitlab.records.study.streams import target_of
 
 #: A blink is shorter than this, and so is any pause between a tracker's deliveries.
 _SILENCE_S = 0.5

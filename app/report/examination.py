@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from pursuitlab.app.analysing.updating import Update
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.importing import quietly
+from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.readout import ORIGIN_MARKS, Summary
-from pursuitlab.app.updating import Update
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from pursuitlab.app.exporting import opened_for_export
-from pursuitlab.app.importing import quietly
+from pursuitlab.app.exchange.exporting import opened_for_export
+from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.report.examination import Examination, examine
 from pursuitlab.app.report.paragraphs import PARAGRAPHS
 from pursuitlab.records.drafts import draft_files

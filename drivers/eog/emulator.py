@@ -10,7 +10,7 @@ from pursuitlab.drivers.eog.settings import EmulatorSettings, EogSettings, Wirin
 from pursuitlab.drivers.eog.terminal import Terminal
 from pursuitlab.drivers.interface import Surroundings
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 
 _CYTON_COMMAND = re.compile(rb"x.{7}X|.", re.DOTALL)
 _CYTON_REPLIES = {

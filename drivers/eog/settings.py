@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from pursuitlab.drivers.eye.settings import EyeSettings
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.settings import Settings
 
 #: A Cyton at its default gain of 24.

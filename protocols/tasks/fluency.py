@@ -12,9 +12,9 @@ from pursuitlab.protocols.stimulus import Stimulus, fingerprint
 from pursuitlab.protocols.tasks.block import Block, Stage
 from pursuitlab.protocols.toml_file import read_toml
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.board import Board, widest_deg
-from pursuitlab.records.dots import Layout
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.fluency.board import Board, widest_deg
+from pursuitlab.records.fluency.dots import Layout
 from pursuitlab.records.settings import parse_settings
 
 #: Practice ends after this long for each design, even if they are not all drawn.

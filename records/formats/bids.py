@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats import remarks
 from pursuitlab.records.formats.bids_names import DESCRIPTION, RECEIVED, RECORDED_EYES, entities
@@ -20,7 +19,8 @@ from pursuitlab.records.formats.units import PER_SECOND, Ruler
 from pursuitlab.records.reading import OnProgress, Reading, Unit, Zero
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.table_text import TextTable
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.text import TextTable
 
 #: A data set is held in memory whole. This is seven hours at 1200 Hz, in about 2 GB.
 MAX_SAMPLES = 30_000_000

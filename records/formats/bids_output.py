@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.document import MAX_LINES
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats import remarks
 from pursuitlab.records.formats.bids_names import RECEIVED, RECORDED_EYES, entities
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.spreadsheets import Cell, Table, tsv_lines, write_tsv
-from pursuitlab.records.table_output import text_blocks, write_blocks
+from pursuitlab.records.tables.document import MAX_LINES
+from pursuitlab.records.tables.output import text_blocks, write_blocks
+from pursuitlab.records.tables.spreadsheets import Cell, Table, tsv_lines, write_tsv
 from pursuitlab.records.version import VERSION
 
 _RIGHT = "angle from the screen's centre, positive to the right"

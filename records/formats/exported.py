@@ -8,13 +8,13 @@ from typing import get_args
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.document import Document
 from pursuitlab.records.formats import remarks
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import AXES, Origin, Recording
-from pursuitlab.records.table import read_named_columns
-from pursuitlab.records.table_header import find_table
-from pursuitlab.records.table_output import text_blocks, write_blocks
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import find_table
+from pursuitlab.records.tables.output import text_blocks, write_blocks
+from pursuitlab.records.tables.recording_table import read_named_columns
 
 #: These are columns, so that a table that is parted from its sidecar keeps its warnings.
 _MARKS = ("origin", "status")

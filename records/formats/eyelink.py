@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.document import Document
 from pursuitlab.records.formats.eyelink_lines import AscLines, Stretch
 from pursuitlab.records.formats.rows import MAX_TRIALS, refuse_unordered_time
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Recording
+from pursuitlab.records.tables.document import Document
 
 #: EDF2ASC can be told to write a lost position as -32768 or 1e8 instead of a dot.
 LOST_PX = 32767

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints
-from pursuitlab.records.document import Document
-from pursuitlab.records.table_block import Block
-from pursuitlab.records.table_text import floats
+from pursuitlab.records.tables.block import Block
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.text import floats
 
 _NUMBER = r"\s+(-?\d{1,9}(?:\.\d+)?)"
 _CORNERS = re.compile(rf"(?:GAZE|DISPLAY)_COORDS(?:\s*=)?{_NUMBER * 4}")

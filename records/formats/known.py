@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pursuitlab.records.arrays import Records
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats import (
     bids,
@@ -20,7 +19,8 @@ from pursuitlab.records.formats.targets import with_logged_target, with_paths
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Geometry, OnProgress, Reading, unpack_target
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.table import read_named_columns
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.recording_table import read_named_columns
 
 #: Each reader returns ``None`` for a document that is not its own. They are tried in this order.
 #: A format whose source is a folder comes first, and uses only ``path`` and ``progress``.

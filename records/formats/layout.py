@@ -10,7 +10,7 @@ from pursuitlab.records.formats.rows import refuse_first, refuse_unordered_time,
 from pursuitlab.records.formats.units import PER_SECOND, Ruler
 from pursuitlab.records.reading import Geometry, TimeUnit, Unit, Zero
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.table_text import Columns, TextTable
+from pursuitlab.records.tables.text import Columns, TextTable
 
 MAX_TIME_S = 1e11
 

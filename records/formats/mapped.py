@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import MappingNeededError, PursuitLabError
 from pursuitlab.records.formats.layout import Layout, Position, read_layout
 from pursuitlab.records.reading import ColumnMapping, Reading
 from pursuitlab.records.recording import AXES, Recording
 from pursuitlab.records.samples import EYES
-from pursuitlab.records.table_header import column_name, find_table, guess_table
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import column_name, find_table, guess_table
 
 _NOT_COLUMNS = {"time_unit", "unit", "origin", "lost", "target_unit", "target_origin", "valid"}
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints, Records
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import ScaleNeededError
 from pursuitlab.records.formats.rows import refuse_first, split_trials
 from pursuitlab.records.reading import EogChannels, Reading
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import GAZE, blank
-from pursuitlab.records.table_header import find_table
-from pursuitlab.records.table_text import TextTable
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import find_table
+from pursuitlab.records.tables.text import TextTable
 
 #: The Cyton's range at its highest gain. A channel that is off or loose sits at this limit.
 RAIL_UV = 187_500

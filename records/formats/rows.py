@@ -3,8 +3,8 @@
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
-from pursuitlab.records.document import Document
-from pursuitlab.records.table_text import Labels
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.text import Labels
 
 MAX_TRIALS = 10_000
 

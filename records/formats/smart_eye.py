@@ -3,14 +3,14 @@
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats
-from pursuitlab.records.document import Document
 from pursuitlab.records.errors import MappingNeededError
 from pursuitlab.records.formats.rows import refuse_unordered_time, split_trials
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.table_header import find_table
-from pursuitlab.records.table_text import Columns, TextTable
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import find_table
+from pursuitlab.records.tables.text import Columns, TextTable
 
 TICKS_PER_S = 1e7
 RATES_HZ = (20, 600)

@@ -7,14 +7,14 @@ from typing import TypeAlias
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
-from pursuitlab.records.document import Document
 from pursuitlab.records.formats.rows import split_trials
 from pursuitlab.records.formats.tobii_gaze import EYES, fine_time_s, gaze_of, time_unit_s
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading, Zero
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.table_header import find_table
-from pursuitlab.records.table_text import Columns, Labels, TextTable
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.header import find_table
+from pursuitlab.records.tables.text import Columns, Labels, TextTable
 
 Messages: TypeAlias = list[tuple[float, str]]
 

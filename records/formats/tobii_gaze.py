@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints
-from pursuitlab.records.document import Document
 from pursuitlab.records.formats.rows import refuse_unordered_time
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Zero
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.table_text import TextTable
+from pursuitlab.records.tables.document import Document
+from pursuitlab.records.tables.text import TextTable
 
 EYES = ("left", "right")
 #: Gaze must spread over this many pixels (SD) before it shows their size to within 0.5%.

@@ -3,12 +3,12 @@ import pytest
 from eog_bench import ACROSS_DEG, UV_PER_DEG, amplified, obedient, real_steps, stepping, true_scale
 from shared_data import DATA, needs_data
 
-from pursuitlab.analysis.eog_calibration import (
+from pursuitlab.analysis.eog.calibration import (
     fit_eog_scale,
     recheck_eog_scale,
     validation_gaze_deg,
 )
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.recording import Target
 
 STEPS = stepping()

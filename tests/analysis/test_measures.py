@@ -12,7 +12,7 @@ from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
 from pursuitlab.protocols.design import PRESETS, design
 from pursuitlab.records.recording import Target
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.table import read_table
+from pursuitlab.records.tables.recording_table import read_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 

@@ -11,7 +11,7 @@ from shared_data import DATA, needs_data
 from pursuitlab.analysis import MODEL_LABELS, AnalysisSettings, analyse, analyse_stepwise, trial
 from pursuitlab.drivers.eye import EyeSettings, simulate
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.table import read_table
+from pursuitlab.records.tables.recording_table import read_table
 
 TIME_S = np.arange(1560) / 60
 TARGET = known.multisine()

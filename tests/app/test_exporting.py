@@ -19,10 +19,10 @@ from exchange_files import DELAY_S, GAIN, assert_same, contents, record_trial, w
 
 from pursuitlab.analysis.tasks.table import TASKS
 from pursuitlab.app import api
-from pursuitlab.app.data_dictionary import UNDESCRIBED
-from pursuitlab.app.exporting import export_study
-from pursuitlab.app.importing import import_sources
-from pursuitlab.app.results_table import tabulate
+from pursuitlab.app.exchange.data_dictionary import UNDESCRIBED
+from pursuitlab.app.exchange.exporting import export_study
+from pursuitlab.app.exchange.importing import import_sources
+from pursuitlab.app.exchange.results_table import tabulate
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.sources import read_recordings

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from pursuitlab.app.mappings import mappings_folder
+from pursuitlab.app.exchange.mappings import mappings_folder
 from pursuitlab.app.window.files.exchange_dialogs import ExportDialog, ImportDialog
 from pursuitlab.app.window.files.mapping_dialog import MappingDialog
 from pursuitlab.app.window.files.target_dialog import TargetDialog

@@ -10,7 +10,7 @@ from pursuitlab.analysis.fluency.scoring import finished_designs
 from pursuitlab.app.charts.task_preview import task_preview
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.exporting import export_study
+from pursuitlab.app.exchange.exporting import export_study
 from pursuitlab.app.live.plan import plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from exchange_files import SCREEN, assert_same, contents, record_trial, write_follower
 
-from pursuitlab.app.importing import import_sources
+from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.live.plan import resumable_run
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.reading import Reading

@@ -10,7 +10,7 @@ from pursuitlab.app.compare.demonstration import NORM_NAME
 from pursuitlab.app.compare.people import preset_target
 from pursuitlab.records.recording import Target
 from pursuitlab.records.study import Study
-from pursuitlab.records.table import write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 
 def write_person(file, seed, rate_hz=60, scale=1.0, start_s=0.0, axes=(1, 1), **eye):

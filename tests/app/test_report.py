@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from simulated_files import write_simulated
 from stepped_rig import Bench, short_protocol
 
-from pursuitlab.app.importing import import_sources
+from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.blocks import Document, Figure, Panel, Panels, Table, Text

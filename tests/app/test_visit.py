@@ -13,8 +13,8 @@ from stepped_rig import Bench, short_protocol
 from pursuitlab.app.cli.parser import parse
 from pursuitlab.app.cli.record import _plan
 from pursuitlab.app.live.state import Phase
-from pursuitlab.records.database import StorageError
 from pursuitlab.records.entries import Subject
+from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.visit import VisitNotes
 
 BRIEF = short_protocol(1, wait_for_key=False, rest_s=0.0)

@@ -5,7 +5,7 @@ from eog_bench import UV_PER_DEG, amplified, true_scale
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pursuitlab.records.eog import Amplifier, EogScale
+from pursuitlab.records.eog.conversion import Amplifier, EogScale
 from pursuitlab.records.recording import Target
 from pursuitlab.records.samples import GAZE, blank
 

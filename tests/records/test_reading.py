@@ -13,11 +13,11 @@ from vendor_samples import DEG, SCREEN, X_PX, Y_PX, asc, openbci
 from pursuitlab.app.cli.options import reading_of
 from pursuitlab.app.cli.parser import parse
 from pursuitlab.protocols.design import PRESETS, design
-from pursuitlab.records import document
 from pursuitlab.records.errors import MappingNeededError, PursuitLabError
 from pursuitlab.records.reading import ColumnMapping, Reading, preview_columns, read_file
 from pursuitlab.records.sources import read_recordings, study_folder
-from pursuitlab.records.table import write_table
+from pursuitlab.records.tables import document
+from pursuitlab.records.tables.recording_table import write_table
 
 GEOMETRY = ["--screen", "48x27", "--resolution", "1920x1080", "--distance", "60"]
 COLUMNS = {"time": "Zeit", "time_unit": "us", "gaze_x": 'Blick "X"', "gaze_y": "Höhe", "lost": [-1]}

@@ -6,12 +6,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from pursuitlab.records.database import FILE_NAME
 from pursuitlab.records.entries import TrialStart
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.safekeeping import back_up, verify
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.database import FILE_NAME
+from pursuitlab.records.study.safekeeping import back_up, verify
 
 MARKED_S = 1234.56789
 
@@ -38,7 +38,7 @@ def test_a_backup_holds_one_moment_of_a_study_that_goes_on_recording(study, tmp_
         if stage == "Copying":
             study.append(2, {"gaze": blank(GAZE, 1)})
 
-    monkeypatch.setattr("pursuitlab.records.study_checks._PAGES_PER_STEP", 10)
+    monkeypatch.setattr("pursuitlab.records.study.checks._PAGES_PER_STEP", 10)
     with Study(study.path) as reader:
         found = back_up(reader, tmp_path / "copy", record)
     assert (found.trials, found.problems) == (2, [])

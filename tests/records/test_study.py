@@ -6,13 +6,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from pursuitlab.records.database import FILE_NAME, StorageError
 from pursuitlab.records.entries import Subject, TrialStart
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result
 from pursuitlab.records.samples import FRAME, GAZE, blank
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.database import FILE_NAME, StorageError
 from pursuitlab.records.version import VERSION
 
 

@@ -11,11 +11,11 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from shared_data import DATA, needs_data
 
-from pursuitlab.records import document
 from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.formats import rows
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.table import read_table, write_table
+from pursuitlab.records.tables import document
+from pursuitlab.records.tables.recording_table import read_table, write_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 HEADER = "time_s,target_x_deg,gaze_x_deg\n"
@@ -211,7 +211,7 @@ def test_an_unwritable_place_is_named(tmp_path, name):
 def test_reading_does_not_import_pandas(path):
     path.write_text("trial,time_s,gaze_x_deg\n1,0,\n")
     script = (
-        "import sys, pathlib; from pursuitlab.records.table import read_table;"
+        "import sys, pathlib; from pursuitlab.records.tables.recording_table import read_table;"
         "read_table(pathlib.Path(sys.argv[1])); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 0

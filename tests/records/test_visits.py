@@ -7,14 +7,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pursuitlab.records.calibration import Calibration
-from pursuitlab.records.database import FILE_NAME, Database, StorageError
 from pursuitlab.records.entries import Subject, TrialStart
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.study import Study
-from pursuitlab.records.study_erasure import rescue_folder
+from pursuitlab.records.study.database import FILE_NAME, Database, StorageError
+from pursuitlab.records.study.erasure import rescue_folder
 from pursuitlab.records.visit import VisitNotes
 
 CODE, SECRET, SAMPLE_S = "Withdrawn-Ω7", "tremor since 2019", 1234.56789
@@ -24,7 +24,7 @@ TRACES = [CODE.encode(), b"Withdrawn", SECRET.encode(), np.float64(SAMPLE_S).tob
 @pytest.fixture
 def study(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "pursuitlab.records.study_erasure.user_data_path", lambda *_, **__: tmp_path
+        "pursuitlab.records.study.erasure.user_data_path", lambda *_, **__: tmp_path
     )
     with Study(tmp_path / "study", writable=True) as opened:
         # Some builds of SQLite zero freed pages by themselves; erasure must not depend on it.

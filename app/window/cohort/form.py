@@ -11,7 +11,7 @@ from pursuitlab.app.window.parts.settings_form import SettingsForm, folded
 from pursuitlab.app.window.parts.widgets import STRETCH, choice, column, holder, label
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.table_text import Labels
+from pursuitlab.records.tables.text import Labels
 
 _SPLITS = {"column": "a column", "median": "a median split", "clusters": "clustering"}
 _PERSON_NAMES = (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from pursuitlab.app.eog_scale import fitted_scale, typed_scale
-from pursuitlab.records.eog import Amplifier
+from pursuitlab.app.exchange.eog_scale import fitted_scale, typed_scale
+from pursuitlab.records.eog.conversion import Amplifier
 from pursuitlab.records.reading import EogChannels, Reading
 from pursuitlab.records.settings import Settings
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QCompleter, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from pursuitlab.app.exporting import table_files
-from pursuitlab.app.importing import Importer
-from pursuitlab.app.results_table import Disclosure
+from pursuitlab.app.exchange.exporting import table_files
+from pursuitlab.app.exchange.importing import Importer
+from pursuitlab.app.exchange.results_table import Disclosure
 from pursuitlab.app.window.files.target_dialog import OWN_TARGET, TargetChoice, TargetDialog
 from pursuitlab.app.window.parts.dialogs import Question
 from pursuitlab.app.window.parts.widgets import ElidedLabel, button, choice, label, row, show_text

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from pursuitlab.app.mappings import mappings_folder, preview, save_mapping, saved_mappings
+from pursuitlab.app.exchange.mappings import mappings_folder, preview, save_mapping, saved_mappings
 from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.dialogs import Question
 from pursuitlab.app.window.parts.widgets import (

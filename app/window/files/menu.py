@@ -9,21 +9,21 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
-from pursuitlab.app.exporting import Export, Exported
-from pursuitlab.app.importing import Importer, describe
-from pursuitlab.app.results_table import Disclosure
+from pursuitlab.app.exchange.exporting import Export, Exported
+from pursuitlab.app.exchange.importing import Importer, describe
+from pursuitlab.app.exchange.results_table import Disclosure
 from pursuitlab.app.shelf import Item
 from pursuitlab.app.window.files.exchange_dialogs import ExportDialog, ImportDialog
 from pursuitlab.app.window.files.queue import FileQueue
 from pursuitlab.app.window.files.target_dialog import OWN_TARGET, TargetChoice, TargetDialog
 from pursuitlab.app.window.parts.dialogs import Errand
 from pursuitlab.app.window.workspace import Workspace
-from pursuitlab.records.database import FILE_NAME
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage, Reading
 from pursuitlab.records.sources import RecordingFile, study_folder
 from pursuitlab.records.study import Study
-from pursuitlab.records.study_imports import Imported
+from pursuitlab.records.study.database import FILE_NAME
+from pursuitlab.records.study.imports import Imported
 
 _PATTERNS = "*.csv *.tsv *.txt *.log *.asc *.xlsx *.parquet *.gz"
 _BANNER_LINES = 5

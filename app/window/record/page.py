@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.analysis.tasks.table import TaskSummary
-from pursuitlab.app.blocks import pooled_with, same_visit
+from pursuitlab.app.analysing.blocks import pooled_with, same_visit
+from pursuitlab.app.analysing.jobs import Progress
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.jobs import Progress
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.live.session import KEYS
 from pursuitlab.app.live.state import Phase, SessionState

@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
 from pursuitlab.analysis.settings import AnalysisSettings
-from pursuitlab.app.blocks import same_visit
+from pursuitlab.app.analysing.blocks import same_visit
+from pursuitlab.app.analysing.jobs import Job, Progress
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.jobs import Job, Progress
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.analysis.tasks.table import TASKS, TaskSummary
-from pursuitlab.app.blocks import pooled_with, same_visit
-from pursuitlab.app.jobs import Job, Progress
+from pursuitlab.app.analysing.blocks import pooled_with, same_visit
+from pursuitlab.app.analysing.jobs import Job, Progress
 from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.review.trial_list import Key
 from pursuitlab.app.window.workspace import Workspace

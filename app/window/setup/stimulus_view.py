@@ -78,7 +78,9 @@ def _looks(stimulus: Stimulus) -> tuple[Sheet, dict[str, str]]:
 
 
 def _write(path: Path, stimulus: Stimulus) -> None:
-    from pursuitlab.records.table import write_table  # Slow to import, and seldom needed here.
+    from pursuitlab.records.tables.recording_table import (
+        write_table,  # Slow to import, and seldom needed here.
+    )
 
     time_s = stimulus.frames(RATE_HZ).time_s[:-1]
     write_table(path, time_s, target_deg=stimulus.position_deg(time_s))

@@ -32,7 +32,7 @@ from pursuitlab.app.window.subject.visit_list import VisitList
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.records.entries import Subject
-from pursuitlab.records.study_erasure import Erasure
+from pursuitlab.records.study.erasure import Erasure
 from pursuitlab.records.visit import Visit, VisitNotes
 
 DEMO_SUBJECT = "Simulated demo"

@@ -17,7 +17,7 @@ from pursuitlab.app.window.parts.widgets import button
 from pursuitlab.app.window.subject.visit_dialogs import TextDialog
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.reading import OnStage
-from pursuitlab.records.safekeeping import Verification, back_up, verify
+from pursuitlab.records.study.safekeeping import Verification, back_up, verify
 from pursuitlab.records.visit import Visit
 
 _T = TypeVar("_T")

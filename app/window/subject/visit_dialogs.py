@@ -22,7 +22,7 @@ from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, SettingsT
 from pursuitlab.records.study import Study
-from pursuitlab.records.study_erasure import Erasure
+from pursuitlab.records.study.erasure import Erasure
 from pursuitlab.records.visit import Visit, VisitNotes
 
 

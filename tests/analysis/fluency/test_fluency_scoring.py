@@ -12,7 +12,7 @@ from pursuitlab.analysis.fluency.scoring import (
     turns,
 )
 from pursuitlab.protocols.layouts import LAYOUTS
-from pursuitlab.records.dots import Layout
+from pursuitlab.records.fluency.dots import Layout
 
 PAIRS = list(combinations(range(5), 2))
 

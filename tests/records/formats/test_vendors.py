@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 from shared_data import DATA, needs_data
 from vendor_samples import DEG, SCREEN, asc, openbci, pro_lab, sdk_dump, smart_eye, studio_2
 
-from pursuitlab.records import document
-from pursuitlab.records.eog import Amplifier, EogScale
+from pursuitlab.records.eog.conversion import Amplifier, EogScale
 from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.reading import EogChannels, Geometry, Reading, read_file
+from pursuitlab.records.tables import document
 
 SCALE = EogScale(amplifier=Amplifier(), deg_per_uv=((0.1, 0), None))
 READING = Reading(geometry=SCREEN, eog=EogChannels(horizontal=2, scale=SCALE))

@@ -1,0 +1,1 @@
+"""Finds the scale of an EOG signal from a calibration, and judges it."""

@@ -1,0 +1,1 @@
+"""Runs the analysis of trials, in this process or in workers."""

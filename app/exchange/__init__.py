@@ -1,0 +1,1 @@
+"""Brings recordings into a study, and recordings and results out of it."""

@@ -1,0 +1,1 @@
+"""What turns the microvolts of an EOG amplifier into gaze."""

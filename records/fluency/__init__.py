@@ -1,0 +1,1 @@
+"""The board of design fluency, and what a person draws on it."""
