@@ -13,17 +13,38 @@ LEAP_DEG, LEAP_DEG_S, LEAP_BACK_S = 10.0, 1000.0, 0.5
 LIVE_NOISE_DEG, FROZEN_S = 0.005, 0.1
 #: A value repeated for less than this was polled faster than the tracker delivers.
 HELD_S = 0.045
+#: Gaze is taken as rounded only after this many changes, so that a few like saccades are not.
+LEAST_CHANGES = 40
+
+
+def rounding_deg(position_deg: Floats) -> float:
+    """Return the step that gaze was rounded to on its coarser axis, or zero if it shows none.
+
+    Rounded gaze often stays put, and its smallest changes are all of one size. Whole pixels differ
+    a little in degrees across the screen.
+    """
+    stride, found_deg = position_deg.shape[1] // 50_000 + 1, 0.0
+    for sizes_deg in np.abs(position_deg[:, 1::stride] - position_deg[:, :-1:stride]):
+        stays = np.count_nonzero(sizes_deg == 0)
+        if stays > 0.02 * len(sizes_deg) and len(moves := sizes_deg[sizes_deg > 0]) > LEAST_CHANGES:
+            least_deg, small_deg = np.percentile(moves, [4, 12])
+            if small_deg < min(1.25 * least_deg, 1.01 * SPIKE_DEG):
+                found_deg = max(found_deg, float(small_deg))
+    return found_deg
 
 
 def white_noise_deg(position_deg: Floats, valid: Bools) -> float:
-    """Estimate white noise from third differences, in which pursuit all but cancels."""
+    """Estimate white noise from third differences, in which pursuit all but cancels.
+
+    Most of those are zero in coarsely rounded gaze, whose error is at least the rounding's.
+    """
     starts = np.flatnonzero(valid[3:] & valid[2:-1] & valid[1:-2] & valid[:-3])
     if len(starts) == 0:
         return 0.0
     starts = starts[:: len(starts) // 4000 + 1]
     first, second, third, fourth = (position_deg.take(starts + k, axis=1) for k in range(4))
     axes_deg = SD_PER_MAD * middle(np.abs(fourth - first + 3 * (second - third))) / np.sqrt(20)
-    return float(np.sqrt(np.mean(axes_deg**2)))
+    return float(max(np.sqrt(np.mean(axes_deg**2)), rounding_deg(position_deg) / np.sqrt(12)))
 
 
 def spikes(position_deg: Floats, noise_deg: float) -> Bools:
@@ -67,9 +88,15 @@ def frozen(position_deg: Floats, rate_hz: float) -> Bools:
 
 
 def held(position_deg: Floats, rate_hz: float) -> Bools:
-    """Find the copies in a signal that is a staircase, each of whose steps would seem a saccade."""
+    """Find the copies in a signal that is a staircase, each of whose steps would seem a saccade.
+
+    A value that lasts until the next one that rounding allows is no copy: the eye was there.
+    """
     spans = runs(_repeated(position_deg))
-    copies = covered(spans[spans[:, 1] - spans[:, 0] < HELD_S * rate_hz], position_deg.shape[1])
+    next_deg = position_deg.take(spans[:, 1], axis=1, mode="clip") - position_deg[:, spans[:, 0]]
+    skips = ~(np.abs(next_deg) < 1.5 * rounding_deg(position_deg)).all(axis=0)
+    brief = spans[:, 1] - spans[:, 0] < HELD_S * rate_hz
+    copies = covered(spans[brief & skips], position_deg.shape[1])
     return copies if copies.mean() > 0.2 else np.zeros_like(copies)
 
 

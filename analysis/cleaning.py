@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pursuitlab.analysis.artefacts import held, leaps, spikes, white_noise_deg
+from pursuitlab.analysis.artefacts import held, leaps, rounding_deg, spikes, white_noise_deg
 from pursuitlab.analysis.eyes import mean_gaze
 from pursuitlab.analysis.series import (
     bridged,
@@ -17,9 +17,8 @@ from pursuitlab.analysis.series import (
 )
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import Recording
+from pursuitlab.records.stamps import MILLISECOND_S, tick_s
 
-#: Stamps rounded to 1 ms make intervals this much too long with no sample missing.
-ROUNDING_S = 0.001
 #: A loss of this length is taken for a blink.
 BLINK_S = (0.05, 0.6)
 #: The lid drags the measured gaze for this long before and after the pupil is hidden.
@@ -40,6 +39,8 @@ class Gaze:
     rate_hz: float
     #: The standard deviation of one sample on one axis.
     noise_deg: float
+    #: The step that the tracker or the file rounded it to, or zero.
+    rounding_deg: float = 0.0
     #: The standard deviation of the offset between two eyes.
     disagreement_deg: float = 0.0
 
@@ -67,7 +68,7 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     recording = replace(recording, time_s=unrounded(recording.time_s))
     axes, position_deg, disagreement_deg = mean_gaze(recording)
     valid = np.asarray(np.isfinite(position_deg).all(axis=0) & bool(axes))
-    noise_deg = white_noise_deg(position_deg, valid)
+    noise_deg, step_deg = white_noise_deg(position_deg, valid), rounding_deg(position_deg)
     position_deg = bridged(recording.time_s, position_deg, valid & ~held(position_deg, rate_hz))
     hidden = ~valid
     valid &= ~spikes(position_deg, noise_deg) & ~leaps(position_deg, rate_hz)
@@ -82,7 +83,8 @@ def clean(recording: Recording, shown_s: Floats | None) -> tuple[Gaze | None, Lo
     if usable.sum() < 2:
         return None, losses
     position_deg = bridged(time_s, np.insert(position_deg, rows, 0.0, axis=1), valid & usable)
-    return Gaze(time_s, position_deg, usable, axes, rate_hz, noise_deg, disagreement_deg), losses
+    gaze = Gaze(time_s, position_deg, usable, axes, rate_hz, noise_deg, step_deg, disagreement_deg)
+    return gaze, losses
 
 
 def _holes(time_s: Floats, rate_hz: float) -> Ints:
@@ -92,7 +94,9 @@ def _holes(time_s: Floats, rate_hz: float) -> Ints:
     """
     period_s = 1 / rate_hz
     intervals_s = np.diff(time_s)
-    after = np.flatnonzero(intervals_s > max(1.5 * period_s, period_s + ROUNDING_S * 0.75)) + 1
+    # Rounded stamps make an interval up to a tick too long with no sample missing.
+    rounding_s = 0.999 * min(tick_s(time_s), MILLISECOND_S)
+    after = np.flatnonzero(intervals_s > period_s + max(0.5 * period_s, rounding_s)) + 1
     behind_s = time_s - np.arange(len(time_s)) * period_s
     nearby = np.arange(4)
     later_s = behind_s.take(after[:, None] + nearby, mode="clip").min(axis=1)

@@ -17,6 +17,7 @@ Fault: TypeAlias = tuple[Verdict, str]
 LOSS_LIMITS = (0.15, 0.35)
 GAP_LIMITS_S = (2.0, 8.0)
 NOISE_LIMITS_DEG = (0.35, 1.0)
+ROUNDING_LIMITS_DEG = (0.6, 1.5)
 LATE_FRAME_LIMITS = (0.05, 0.25)
 DOUBTFUL_RATE_HZ = 48.0
 DOUBTFUL_DISAGREEMENT_DEG = 1.5
@@ -83,6 +84,8 @@ def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -
         yield "repeat", f"Less than {LEAST_GAZE_S:g} s of usable gaze was recorded."
     slow = f"The tracker gave only {gaze.rate_hz:.3g} samples a second."
     yield from _graded(-gaze.rate_hz, (-DOUBTFUL_RATE_HZ, -LEAST_RATE_HZ), slow)
+    coarse = f"The gaze is rounded to steps of {gaze.rounding_deg:.1f}°, which hide small saccades."
+    yield from _graded(gaze.rounding_deg, ROUNDING_LIMITS_DEG, coarse)
     noisy = f"The gaze is noisy, at {gaze.noise_deg:.2f}° a sample."
     yield from _graded(gaze.noise_deg, NOISE_LIMITS_DEG, noisy)
     if not (gaze.position_deg != gaze.position_deg[:, :1]).any():

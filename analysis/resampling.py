@@ -65,7 +65,9 @@ def resample(gaze: Gaze, log: TargetLog) -> Resampled | None:
         return None
     position_deg = on_grid(grid_s, gaze.time_s, gaze.position_deg, gaze.rate_hz)
     noise_deg = gaze.noise_deg * min(1.0, (GRID_HZ / gaze.rate_hz) ** 0.5)
-    on_the_grid = Gaze(grid_s, position_deg, usable, gaze.axes, GRID_HZ, noise_deg)
+    on_the_grid = Gaze(
+        grid_s, position_deg, usable, gaze.axes, GRID_HZ, noise_deg, gaze.rounding_deg
+    )
     return Resampled(on_the_grid, path, half_s + max(0.0, 1 / gaze.rate_hz - 1 / GRID_HZ))
 
 

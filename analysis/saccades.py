@@ -27,6 +27,8 @@ PEAK_SD, EDGE_SD = 4.5, 2.5
 #: The threshold's floors in a clean signal. A doubtful step is better kept out of the pursuit,
 #: where it would raise the gain, and out of the count too.
 COUNTED_STEP_DEG, REMOVED_STEP_DEG = 0.3, 0.1
+#: Nor is a step of rounded gaze a saccade, even on both axes at once: the floors in such steps.
+ROUNDING_STEPS = 1.6
 #: The length of such a saccade. A longer differentiator blurs it.
 BRIEFEST_S = 0.02
 #: The eye rings for this long after a saccade, and no second one starts so soon.
@@ -70,9 +72,8 @@ def find_saccades(gaze: Gaze, pursuit_deg: Floats | None = None) -> Saccades:
     blurred_reach = round(5 * width * GRID_HZ / max(gaze.rate_hz, GRID_HZ))
     reach = max(PURSUIT_REACH if pursuit_deg is None else DRIFT_REACH, blurred_reach)
     steps_deg, velocity_deg_s, spread_deg_s = _unexplained(gaze, rest_deg, searched, width, reach)
-    floor_deg_s = COUNTED_STEP_DEG / _blur_s(gaze, width) / PEAK_SD
-    counting_deg_s = np.maximum(spread_deg_s, floor_deg_s)
-    threshold_deg = COUNTED_STEP_DEG * float(counting_deg_s.mean(axis=1).max()) / floor_deg_s
+    counting_deg_s = np.maximum(spread_deg_s, _floor_deg_s(gaze, width, COUNTED_STEP_DEG))
+    threshold_deg = float(counting_deg_s.mean(axis=1).max()) * PEAK_SD * _blur_s(gaze, width)
     clear, faint = (
         merged(_fast_runs(velocity_deg_s / each), RINGING_S * gaze.rate_hz)
         for each in (counting_deg_s, spread_deg_s)
@@ -106,10 +107,9 @@ def _unexplained(
     usable = searched[1:] & searched[:-1]
     steps_deg = np.diff(rest_deg) * usable
     velocity_deg_s = _smoothed(steps_deg, width) * gaze.rate_hz
-    blur_s = _blur_s(gaze, width)
-    floor_deg_s = REMOVED_STEP_DEG / blur_s / PEAK_SD
+    floor_deg_s = _floor_deg_s(gaze, width, REMOVED_STEP_DEG)
     white_deg_s = np.sqrt(2 / width**3) * gaze.noise_deg * gaze.rate_hz
-    start_deg_s = max(white_deg_s, COUNTED_STEP_DEG / blur_s / PEAK_SD)
+    start_deg_s = max(white_deg_s, _floor_deg_s(gaze, width, COUNTED_STEP_DEG))
     stride = max(1, round(gaze.rate_hz / GRID_HZ))
     drift_deg_s, spread_deg_s = _background(
         velocity_deg_s[:, ::stride],
@@ -124,6 +124,11 @@ def _unexplained(
         (velocity_deg_s - drift_deg_s) * usable,
         np.repeat(spread_deg_s, stride, axis=1)[:, : len(usable)],
     )
+
+
+def _floor_deg_s(gaze: Gaze, width: int, step_deg: float) -> float:
+    """Return the spread at which a step of this size, or of the rounding, just crosses."""
+    return max(step_deg, ROUNDING_STEPS * gaze.rounding_deg) / _blur_s(gaze, width) / PEAK_SD
 
 
 def _blur_s(gaze: Gaze, width: int) -> float:

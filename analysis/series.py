@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Bools, Floats, Ints
+from pursuitlab.records.stamps import HUNDREDTH_S, straightened, tick_s
 
 Number = TypeVar("Number", np.float64, np.int64)
 
@@ -15,8 +16,6 @@ Number = TypeVar("Number", np.float64, np.int64)
 SD_PER_MAD = 1.4826
 #: At or below this rate a series holds next to nothing that the grid could alias.
 ANTI_ALIAS_ABOVE_HZ = 70.0
-#: Spreadsheets round times to this. The line through such stamps misses each by about half of it.
-COARSE_STAMP_S = 0.01
 
 
 def runs(mask: Bools) -> Ints:
@@ -94,20 +93,13 @@ def unrounded(time_s: Floats) -> Floats:
 
     At 60 Hz such intervals are 10 or 20 ms, and would shake the speed of eye and target alike.
     """
-    steps = np.diff(time_s[:100]) / COARSE_STAMP_S
-    if len(steps) < 99 or np.abs(steps - np.maximum(steps.round(), 1)).max() > 1e-3:
+    if tick_s(time_s) != HUNDREDTH_S:
         return time_s
     intervals_s = np.diff(time_s)
-    period_s = intervals_s[intervals_s < middle(intervals_s) + 1.5 * COARSE_STAMP_S].mean()
-    holes = np.flatnonzero(intervals_s > period_s + 0.99 * COARSE_STAMP_S) + 1
-    even_s = np.concatenate([_straightened(part_s) for part_s in np.split(time_s, holes)])
-    return even_s if 1e-5 < np.abs(even_s - time_s).max() < 0.7 * COARSE_STAMP_S else time_s
-
-
-def _straightened(values: Floats) -> Floats:
-    """Return the least-squares line through values, by their index."""
-    index, mean = np.arange(len(values)) - (len(values) - 1) / 2, values.mean()
-    return np.asarray(mean + index * (index @ (values - mean)) / max(index @ index, 0.5))
+    period_s = intervals_s[intervals_s < middle(intervals_s) + 1.5 * HUNDREDTH_S].mean()
+    holes = np.flatnonzero(intervals_s > period_s + 0.99 * HUNDREDTH_S) + 1
+    even_s = np.concatenate([straightened(part_s) for part_s in np.split(time_s, holes)])
+    return even_s if 1e-5 < np.abs(even_s - time_s).max() < 0.7 * HUNDREDTH_S else time_s
 
 
 def window_s(rate_hz: float) -> float:

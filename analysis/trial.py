@@ -11,6 +11,7 @@ import numpy as np
 from pursuitlab.analysis.judging import describe
 from pursuitlab.analysis.judging.axis import AxisAnalysis, AxisJudge
 from pursuitlab.analysis.judging.frequency_response import measured_response
+from pursuitlab.analysis.judging.validation import Scored, on_samples, on_track
 from pursuitlab.analysis.measures import Measures, measure
 from pursuitlab.analysis.models import coupling
 from pursuitlab.analysis.models.interface import Fit, Problem, Series, UnfitError
@@ -223,7 +224,17 @@ def _judge(
     if not _scorable(fitted[:1], axis, signal):
         return "There is no usable gaze after the first second, in which a model settles."
     problem = Problem(_followed(fitted, axis, signal), settings)
-    return AxisJudge(problem, _followed(others, axis, signal), _scorable(validate, axis, signal))
+    return AxisJudge(problem, _followed(others, axis, signal), _scored(validate, axis, signal))
+
+
+def _scored(recordings: Iterable[Recording], axis: str, signal: Signal) -> list[Scored]:
+    return [
+        on_samples(series, each, _measures(each), AXES.index(axis))
+        if signal == "position"
+        else on_track(series)
+        for each in recordings
+        for series in _scorable([each], axis, signal)
+    ]
 
 
 def _with_model(axis: AxisAnalysis, name: str, judge: AxisJudge | str) -> AxisAnalysis:

@@ -13,10 +13,10 @@ from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.protocols.steps import Prelude, Step
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import MAX_TEXT, MAX_TRIALS, Block, Stage
-from pursuitlab.protocols.toml_file import MAX_BYTES, read_toml
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 from pursuitlab.records.task import Task
+from pursuitlab.records.toml_file import MAX_BYTES, read_toml
 
 FORMAT = 1
 MAX_DURATION_S = 4 * 3600

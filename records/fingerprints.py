@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.formats.bids_names import EXPORTED_TABLES
 from pursuitlab.records.recording import Recording
 
 _ROWS = 100_000
@@ -37,9 +38,10 @@ def fingerprint(recording: Recording, file: str | None = None) -> Fingerprint:
 
 
 def content_digest(path: Path) -> str:
-    """Return the digest of a file, unpacked if it is gzipped, or of a BIDS data set's samples."""
+    """Return the digest of a file, unpacked if it is gzipped, or of a data set's samples."""
     digest = hashlib.sha256()
-    for each in sorted(path.glob("sub-*/**/*_physio.tsv.gz")) if path.is_dir() else [path]:
+    within = [*path.glob("sub-*/**/*_physio.tsv.gz"), *path.glob(EXPORTED_TABLES)]
+    for each in sorted(within) if path.is_dir() else [path]:
         with each.open("rb") as file:
             is_gzip = each == path and file.peek(2).startswith(b"\x1f\x8b")
             stream = gzip.GzipFile(fileobj=file) if is_gzip else file

@@ -1,12 +1,11 @@
 """What a recording file does not say itself. See docs/formats.md."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
-import tomli
+import tomli_w
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from pursuitlab.records.arrays import Floats
@@ -15,6 +14,7 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.screen import Screen, SideCm
 from pursuitlab.records.settings import Settings, parse_settings
+from pursuitlab.records.toml_file import read_toml
 
 #: Is told the fraction of a file that has been read. It cancels the reading by raising.
 OnProgress: TypeAlias = Callable[[float], None]
@@ -25,8 +25,6 @@ TimeUnit: TypeAlias = Literal["s", "ms", "us", "ns"]
 Unit: TypeAlias = Literal["deg", "rad", "cm", "mm", "px", "fraction"]
 #: Where zero lies. y runs up from ``centre`` and ``bottom_left``, and down from the others.
 Zero: TypeAlias = Literal["centre", "centre_y_down", "top_left", "bottom_left"]
-
-MAX_MAPPING_BYTES = 100_000
 
 
 class Geometry(Settings):
@@ -95,26 +93,15 @@ class ColumnMapping(Settings):
 
     def save(self, path: Path) -> None:
         """Write the mapping as TOML."""
-        values = self.model_dump(exclude_defaults=True)
-        lines = [f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in values.items()]
         try:
-            path.write_text("".join(lines), encoding="utf-8")
+            path.write_text(tomli_w.dumps(self.model_dump(exclude_defaults=True)), "utf-8")
         except OSError as error:
             raise PursuitLabError(f"{path}: cannot be written: {error.strerror}") from None
 
     @classmethod
     def load(cls, path: Path) -> "ColumnMapping":
         """Read a mapping that was saved or typed."""
-        try:
-            if path.stat().st_size > MAX_MAPPING_BYTES:
-                raise PursuitLabError(f"{path}: too large for a column mapping")
-            values = tomli.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise PursuitLabError(f"{path}: cannot be read: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise PursuitLabError(f"{path}: not UTF-8 text. Save it again as UTF-8.") from None
-        except (ValueError, RecursionError) as error:
-            raise PursuitLabError(f"{path}: not valid TOML: {error}") from None
+        values = read_toml(path, "column mapping")
         return parse_settings(cls, values, str(path))
 
 

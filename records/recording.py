@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from pursuitlab.records import stamps
 from pursuitlab.records.arrays import Floats, Ints, Records
 from pursuitlab.records.fluency.drawing import Drawing
 from pursuitlab.records.samples import EYES
@@ -94,16 +95,7 @@ class Recording:
     @cached_property
     def rate_hz(self) -> float:
         """The sampling rate, undisturbed by gaps and by rounded stamps. NaN below two samples."""
-        if len(self.time_s) < 2:
-            return float("nan")
-        intervals_s = np.diff(self.time_s)
-        # Rounded to 1 ms, the intervals of a 600 Hz tracker are 1 or 2 ms: neither is a gap.
-        usual_s = np.percentile(intervals_s, 75)
-        # Nor is a late stamp, which an early neighbour makes up for.
-        around_s = np.pad(intervals_s, 1, constant_values=usual_s)
-        made_up_s = np.maximum(usual_s - np.minimum(around_s[:-2], around_s[2:]), 0)
-        is_gap = intervals_s - made_up_s * (made_up_s < 0.9 * usual_s) > 1.5 * usual_s
-        return float(1 / intervals_s[~is_gap].mean())
+        return stamps.rate_hz(self.time_s) if len(self.time_s) > 1 else float("nan")
 
     @property
     def name(self) -> str:

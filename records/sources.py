@@ -8,13 +8,12 @@ from typing import Protocol
 
 from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.formats.bids_names import DESCRIPTION, EXPORTED_TABLES, session_of
 from pursuitlab.records.reading import OnProgress, Reading, as_reading, read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import FILE_NAME
-
-BIDS_MARK = "dataset_description.json"
 
 
 class Source(Protocol):
@@ -33,7 +32,7 @@ class Source(Protocol):
 
 
 class RecordingFile:
-    """The trials of one file, numbered from 1."""
+    """The trials of one file, or of a folder that an export wrote, numbered from 1."""
 
     def __init__(
         self,
@@ -49,9 +48,19 @@ class RecordingFile:
 
     def trials(self) -> list[TrialEntry]:
         """List the trials in order."""
+        sessions = [session_of(recording.trial) for recording in self._recordings]
+        # A data set's visits keep their numbers, or are counted if any has a name.
+        names = [name for name in dict.fromkeys(sessions) if name]
+        numbered = all(name.isdecimal() for name in names)
+        visits = {name: int(name) if numbered else count for count, name in enumerate(names, 1)}
         return [
-            TrialEntry(number, f"Trial {r.trial}" if r.trial else self.path.name, r.origin)
-            for number, r in enumerate(self._recordings, 1)
+            TrialEntry(
+                number,
+                f"Trial {r.trial}" if r.trial else self.path.name,
+                r.origin,
+                visit=visits.get(session or ""),
+            )
+            for number, (r, session) in enumerate(zip(self._recordings, sessions, strict=True), 1)
         ]
 
     def recording(self, trial: int) -> Recording:
@@ -82,8 +91,18 @@ def study_folder(path: Path) -> Path | None:
     """Return the study that a path stands for, or ``None`` if it stands for a recording file."""
     if path.name == FILE_NAME:
         return path.parent
-    is_bids = (path / BIDS_MARK).is_file() and not (path / FILE_NAME).exists()
-    return path if path.is_dir() and not is_bids else None
+    if not path.is_dir():
+        return None
+    is_data_set = (path / DESCRIPTION).is_file() or any(path.glob(EXPORTED_TABLES))
+    return path if (path / FILE_NAME).exists() or not is_data_set else None
+
+
+def existing_study(path: Path, *, writable: bool = False) -> Study:
+    """Open a study, and never make one, as opening for writing would."""
+    folder = study_folder(path) or path
+    if writable:
+        Study(folder).close()
+    return Study(folder, writable=writable)
 
 
 @contextmanager

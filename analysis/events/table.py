@@ -10,11 +10,10 @@ from pursuitlab.analysis.events.pupil import pupil_change_mm
 from pursuitlab.analysis.events.trace import Samples, samples_of, window_sums
 from pursuitlab.analysis.events.with_target import saccade_classes, seen_target
 from pursuitlab.analysis.series import covered, holds_any
+from pursuitlab.analysis.tasks.table import shows_peaks
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.recording import AXES, Recording
 
-#: Below 200 Hz a healthy saccade looks slow. The margin is for a tracker's inexact clock.
-PEAK_VELOCITY_HZ = 195.0
 #: The half-width of the triangle under which velocity is averaged, in fast and in slow events.
 FAST_REACH_S, SLOW_REACH_S = 0.0035, 0.04
 #: A peak is withheld unless it stands this many standard deviations above the noise.
@@ -35,7 +34,7 @@ def event_columns(
     travel_deg = places_deg[:, 1] - places_deg[:, 0]
     peak_deg_s = np.where(
         fast,
-        _peak_deg_s(samples, rows, FAST_REACH_S) if samples.rate_hz >= PEAK_VELOCITY_HZ else np.nan,
+        _peak_deg_s(samples, rows, FAST_REACH_S) if shows_peaks(samples.rate_hz) else np.nan,
         _peak_deg_s(samples, rows, SLOW_REACH_S, covered(rows[moved & ~fast], len(samples.valid))),
     )
     classes = np.full(len(codes), "", dtype=object)

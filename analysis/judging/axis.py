@@ -8,6 +8,7 @@ import numpy as np
 
 from pursuitlab.analysis.judging import held_out, responses
 from pursuitlab.analysis.judging.held_out import Errors, Halves, errors_on, rmse
+from pursuitlab.analysis.judging.validation import Scored, validation_rmse
 from pursuitlab.analysis.models.interface import Fit, Problem, Series, UnfitError
 from pursuitlab.analysis.models.table import fit_model
 from pursuitlab.analysis.models.uncertainty import autocorrelation
@@ -82,7 +83,7 @@ class AxisJudge:
 
     problem: Problem
     others: Sequence[Series]
-    validate: Sequence[Series]
+    validate: Sequence[Scored]
 
     def with_model(self, axis: AxisAnalysis, name: str) -> AxisAnalysis:
         """Return ``axis`` with one more model."""
@@ -101,7 +102,7 @@ class AxisJudge:
             trial=self.problem.trials[0],
             signal=self.problem.settings.signal,
             held_out_errors=errors if rmse(errors) is not None else None,
-            validation_rmse=rmse(errors_on(fit.model, self.validate)),
+            validation_rmse=validation_rmse(fit.model, self.validate),
         )
 
     @cached_property

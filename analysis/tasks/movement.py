@@ -7,7 +7,7 @@ import numpy as np
 from pursuitlab.analysis.saccades import ONSET_S, RINGING_S
 from pursuitlab.analysis.tasks.block import Block, along
 from pursuitlab.analysis.tasks.script import Step
-from pursuitlab.analysis.tasks.table import PEAK_VELOCITY_HZ, RATE_TOLERANCE
+from pursuitlab.analysis.tasks.table import shows_peaks
 from pursuitlab.records.arrays import Floats
 
 #: An answer covers this share of the step, within these limits. Fixation has smaller saccades.
@@ -117,9 +117,7 @@ def peak_velocity_deg_s(block: Block, movement: Movement) -> float:
     reach_s = max(PEAK_SHARE * flank_s, 2.5 / rate_hz)
     near = block.samples(middle_s - reach_s, middle_s + reach_s)
     place_deg = block.place_deg[near]
-    if rate_hz < PEAK_VELOCITY_HZ * RATE_TOLERANCE or len(place_deg) < max(
-        4, 2 * reach_s * rate_hz - 2
-    ):
+    if not shows_peaks(rate_hz) or len(place_deg) < max(4, 2 * reach_s * rate_hz - 2):
         return np.nan
     if not block.gaze.usable[near].all():
         return np.nan

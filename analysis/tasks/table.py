@@ -277,3 +277,8 @@ def title(task: TaskSummary) -> str:
     """Return a clinical task's name in plain words, with its condition."""
     label = TASKS[task["name"]].label if task["name"] in TASKS else "Pursuit"
     return f"{label}, {task['condition']}" if task["condition"] else label
+
+
+def shows_peaks(rate_hz: float) -> bool:
+    """Return whether a tracker is fast enough for a saccade's peak velocity."""
+    return rate_hz >= PEAK_VELOCITY_HZ * RATE_TOLERANCE

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pursuitlab.analysis.events import LABELS, SACCADE_CLASSES, Events
-from pursuitlab.analysis.events.table import PEAK_VELOCITY_HZ
+from pursuitlab.analysis.tasks.table import shows_peaks
 from pursuitlab.app.charts.chart import Band, Chart, Line, Sheet
 from pursuitlab.app.charts.traces import TIME_LABEL, View, trace
 
@@ -47,5 +47,5 @@ def main_sequence(table: "pd.DataFrame", rate_hz: float) -> Sheet:
         if len(rows := saccades[saccades["saccade_class"] == kind])
     ]
     too_slow = f"At {rate_hz:.0f} Hz a healthy saccade looks slow; peak velocity needs 200 Hz"
-    empty = "No saccade was seen whole" if rate_hz >= PEAK_VELOCITY_HZ else too_slow
+    empty = "No saccade was seen whole" if shows_peaks(rate_hz) else too_slow
     return [[Chart("Main sequence", "Amplitude (°)", "Peak velocity (°/s)", lines, empty=empty)]]

@@ -24,8 +24,7 @@ from pursuitlab.app.readout import Summary
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.result import Result
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.sources import open_source
-from pursuitlab.records.study import Study
+from pursuitlab.records.sources import existing_study, open_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +87,7 @@ def analyse(arguments: Namespace) -> int:
 def reanalyse(arguments: Namespace) -> int:
     """Replace the stored result of every trial in a study."""
     template = _template(arguments)
-    Study(arguments.study).close()  # Opening for writing would make a study where there is none.
-    with Study(arguments.study, writable=True) as study:
+    with existing_study(arguments.study, writable=True) as study:
         jobs = [replace(template, source=study.path, trial=entry.id) for entry in study.trials()]
         stored = 0
         for progress, result in _results(jobs):

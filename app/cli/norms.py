@@ -21,7 +21,7 @@ from pursuitlab.app.readout import ORIGIN_MARKS
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import AXES
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.study import Study
+from pursuitlab.records.sources import existing_study
 
 
 def build(arguments: Namespace) -> int:
@@ -81,8 +81,7 @@ def choose(arguments: Namespace) -> int:
     """Remember a norm with a study."""
     if arguments.norm:
         load_norm(arguments.norm)
-    Study(arguments.study).close()  # Opening for writing would make a study where there is none.
-    with Study(arguments.study, writable=True) as study:
+    with existing_study(arguments.study, writable=True) as study:
         study.choose_norm(arguments.norm)
     return 0
 

@@ -23,7 +23,7 @@ def nested_settings(arguments: Namespace) -> dict[str, Any]:
 
 
 def reading_of(arguments: Namespace) -> Reading:
-    """Return what the options of ``parser.add_reading_options`` say."""
+    """Return what the options of ``add_reading_options`` say."""
     pairs = [pair or (None, None) for pair in (arguments.screen, arguments.resolution)]
     geometry = zip(Geometry.model_fields, [*pairs[0], *pairs[1], arguments.distance], strict=True)
     reading = Reading(

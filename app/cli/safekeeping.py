@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from pursuitlab.app.cli.visits import existing_study
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.sources import existing_study
 from pursuitlab.records.study import safekeeping
 
 

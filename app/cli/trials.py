@@ -9,6 +9,7 @@ from pursuitlab.app.readout import marks
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import CorrectionLabel
 from pursuitlab.records.settings import Settings, parse_settings
+from pursuitlab.records.sources import existing_study
 from pursuitlab.records.study import Study
 
 
@@ -38,8 +39,7 @@ def _changes(arguments: Namespace) -> Iterator[Callable[[Study], object]]:
 def trials(arguments: Namespace) -> int:
     """List a study's trials, after any change to their exclusion or corrections."""
     changes = list(_changes(arguments))
-    Study(arguments.study).close()  # Opening for writing would make a study where there is none.
-    with Study(arguments.study, writable=bool(changes)) as study:
+    with existing_study(arguments.study, writable=bool(changes)) as study:
         for change in changes:
             change(study)
         entries = study.trials()

@@ -2,14 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from pursuitlab.app.cli.console import print_json, table
 from pursuitlab.app.visiting import move_visit
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.sources import study_folder
-from pursuitlab.records.study import Study
+from pursuitlab.records.sources import existing_study
 from pursuitlab.records.visit import Visit, VisitNotes
 
 
@@ -51,13 +49,6 @@ def erase(arguments: Namespace) -> int:
     if not arguments.yes:
         raise PursuitLabError("nothing was erased. It cannot be undone; add --yes to do it")
     return 0
-
-
-def existing_study(path: Path, *, writable: bool = False) -> Study:
-    """Open a study, and never make one."""
-    folder = study_folder(path) or path
-    Study(folder).close()
-    return Study(folder, writable=writable)
 
 
 def notes_of(arguments: Namespace, before: VisitNotes | None = None) -> VisitNotes:

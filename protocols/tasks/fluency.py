@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 from pursuitlab.protocols.layouts import LAYOUTS
 from pursuitlab.protocols.stimulus import Stimulus, fingerprint
 from pursuitlab.protocols.tasks.block import Block, Stage
-from pursuitlab.protocols.toml_file import read_toml
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.fluency.board import Board, widest_deg
 from pursuitlab.records.fluency.dots import Layout
 from pursuitlab.records.settings import parse_settings
+from pursuitlab.records.toml_file import read_toml
 
 #: Practice ends after this long for each design, even if they are not all drawn.
 PRACTICE_LIMIT_S = 20.0
@@ -116,7 +116,7 @@ class _Rehearsal(Fluency):
 
 def load_layout(path: Path) -> Layout:
     """Load a layout from a TOML file, whose name is its default name."""
-    values = {"name": path.stem[:60]} | read_toml(path, "layout", "no such file")
+    values = {"name": path.stem[:60]} | read_toml(path, "layout")
     return parse_settings(Layout, values, str(path))
 
 

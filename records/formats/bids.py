@@ -12,9 +12,16 @@ import numpy as np
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats import remarks
-from pursuitlab.records.formats.bids_names import DESCRIPTION, RECEIVED, RECORDED_EYES, entities
+from pursuitlab.records.formats.bids_names import (
+    DESCRIPTION,
+    MAX_SAMPLES,
+    RECEIVED,
+    RECORDED_EYES,
+    entities,
+    in_natural_order,
+)
 from pursuitlab.records.formats.bids_sidecars import Presentation, Series, Sidecars
-from pursuitlab.records.formats.rows import refuse_first, refuse_unordered_time
+from pursuitlab.records.formats.rows import increasing_time_s, refuse_first
 from pursuitlab.records.formats.units import PER_SECOND, Ruler
 from pursuitlab.records.reading import OnProgress, Reading, Unit, Zero
 from pursuitlab.records.recording import Recording, Target
@@ -22,8 +29,6 @@ from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.text import TextTable
 
-#: A data set is held in memory whole. This is seven hours at 1200 Hz, in about 2 GB.
-MAX_SAMPLES = 30_000_000
 _PHYSIO = "_physio.tsv.gz"
 _GAZE, _TARGET = ("x_coordinate", "y_coordinate"), ("target_x", "target_y")
 _EYE_OF = {recorded: eye for eye, recorded in RECORDED_EYES.items()}
@@ -71,7 +76,7 @@ def _runs(path: Path, sidecars: Sidecars) -> dict[Path, list[Path]]:
     is_whole = path.is_dir()
     found = path.glob(f"sub-*/**/sub-*{_PHYSIO}") if is_whole else path.parent.glob(f"*{_PHYSIO}")
     runs: dict[Path, list[Path]] = {}
-    for each in sorted(found, key=_in_natural_order):
+    for each in sorted(found, key=in_natural_order):
         if is_whole or _run_of(each) == _run_of(path):
             keys = sidecars.of(each, "physio")
             if keys.get("PhysioType") == "eyetrack" or "RecordedEye" in keys:
@@ -81,10 +86,6 @@ def _runs(path: Path, sidecars: Sidecars) -> dict[Path, list[Path]]:
 
 def _run_of(path: Path) -> Path:
     return path.with_name(re.sub("_recording-[^_]*", "", path.name).removesuffix(_PHYSIO))
-
-
-def _in_natural_order(path: Path) -> str:
-    return re.sub("[0-9]+", lambda number: number[0].zfill(12), str(path))
 
 
 def _tell(progress: OnProgress, done: int, count: int, fraction: float) -> None:
@@ -147,7 +148,7 @@ class _Run:
             return _Table(path, series, columns, (lines - 1) / series.rate_hz, 1.0)
         refuse_first(document, lines, ~np.isfinite(stamps), "the time is missing")
         time_s, per_second = _seconds(stamps, series, document)
-        refuse_unordered_time(document, time_s, lines)
+        time_s = increasing_time_s(document, time_s, lines)
         return _Table(path, series, columns, time_s, per_second)
 
     def _degrees(self, table: _Table, names: Sequence[str], gaze: _Table) -> Floats:

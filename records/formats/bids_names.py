@@ -5,11 +5,16 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from pathlib import Path
 
 DESCRIPTION = "dataset_description.json"
+#: The files in a folder of exported samples, which are named in the same manner.
+EXPORTED_TABLES = "sub-*_visit-*_trial-*.csv"
 RECORDED_EYES = {"left": "left", "right": "right", "gaze": "cyclopean"}
 #: A column of our own, which is 0 in the rows that only keep a table's rate regular.
 RECEIVED = "received"
+#: A data set is held in memory whole. This is seven hours at 1200 Hz, in about 2 GB.
+MAX_SAMPLES = 30_000_000
 
 _LONGEST_LABEL = 24
 
@@ -34,8 +39,14 @@ def entities(name: str) -> dict[str, str]:
 
 
 def session_of(trial: str | None) -> str | None:
-    """Return the session in the name of a trial that was read from BIDS."""
-    return entities(trial or "").get("ses")
+    """Return the session in the name of a trial that was read from BIDS or an export."""
+    named = entities(trial or "")
+    return named.get("ses") or named.get("visit")
+
+
+def in_natural_order(path: Path) -> str:
+    """Return the key by which ``run-2`` sorts before ``run-10``."""
+    return re.sub("[0-9]+", lambda number: number[0].zfill(12), str(path))
 
 
 def _plain(code: str) -> str:

@@ -9,6 +9,13 @@ import numpy as np
 
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.formats import remarks
+from pursuitlab.records.formats.bids_names import (
+    DESCRIPTION,
+    EXPORTED_TABLES,
+    MAX_SAMPLES,
+    entities,
+    in_natural_order,
+)
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import AXES, Origin, Recording
 from pursuitlab.records.tables.document import Document
@@ -71,6 +78,26 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     if sidecar.is_file() and (ours := remarks.read_json(sidecar).get(remarks.KEY)):
         recording = remarks.with_remarks(recording, ours, sidecar)
     return [recording]
+
+
+def read_folder(document: Document, reading: Reading) -> list[Recording] | None:
+    """Read every table of an export, each as a trial that bears its file's name."""
+    folder = document.path
+    if not folder.is_dir() or (folder / DESCRIPTION).is_file():
+        return None
+    paths, samples = sorted(folder.glob(EXPORTED_TABLES), key=in_natural_order), 0
+    recordings = []
+    for done, path in enumerate(paths):
+        document.progress(done / len(paths))
+        table = Document(path)
+        found = read(table, reading) or read_named_columns(table, reading) or []
+        if len(found) != 1:
+            raise table.refusal("it is not the table of one trial. Move it out of the folder.")
+        subject = found[0].subject or entities(path.name).get("sub")
+        recordings.append(replace(found[0], source=str(folder), trial=path.stem, subject=subject))
+        if (samples := samples + len(found[0].time_s)) > MAX_SAMPLES:
+            raise document.refusal(f"more than {MAX_SAMPLES:,} samples. Name its files instead.")
+    return recordings
 
 
 def _sidecar(path: Path) -> Path:

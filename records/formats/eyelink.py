@@ -9,7 +9,7 @@ import numpy as np
 
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.formats.eyelink_lines import AscLines, Stretch
-from pursuitlab.records.formats.rows import MAX_TRIALS, refuse_unordered_time
+from pursuitlab.records.formats.rows import MAX_TRIALS, increasing_time_s
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Recording
@@ -96,7 +96,7 @@ def _recording(document: Document, reading: Reading, trial: _Trial, is_named: bo
     stretch, rows = trial.stretch, trial.rows
     ruler = Ruler(document.path, reading.geometry, _resolution(stretch))
     time_s = stretch.time_ms[rows] / 1000
-    refuse_unordered_time(document, time_s, stretch.lines[rows])
+    time_s = increasing_time_s(document, time_s, stretch.lines[rows])
     is_cut = not stretch.has_ended and rows.stop == len(stretch.lines)
     return Recording(
         source=str(document.path),

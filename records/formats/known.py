@@ -25,6 +25,7 @@ from pursuitlab.records.tables.recording_table import read_named_columns
 #: Each reader returns ``None`` for a document that is not its own. They are tried in this order.
 #: A format whose source is a folder comes first, and uses only ``path`` and ``progress``.
 FORMATS: dict[str, Callable[[Document, Reading], list[Recording] | None]] = {
+    "exported folder": exported.read_folder,
     "BIDS": bids.read,
     "OpenBCI": openbci.read,
     "mapped table": mapped.read,

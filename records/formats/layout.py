@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
-from pursuitlab.records.formats.rows import refuse_first, refuse_unordered_time, split_trials
+from pursuitlab.records.formats.rows import increasing_time_s, refuse_first, split_trials
 from pursuitlab.records.formats.units import PER_SECOND, Ruler
 from pursuitlab.records.reading import Geometry, TimeUnit, Unit, Zero
 from pursuitlab.records.recording import Recording, Target
@@ -61,15 +61,15 @@ def read_layout(table: TextTable, layout: Layout, geometry: Geometry) -> list[Re
     last_line = max(columns.lines[rows][-1] for rows in trials.values())
     recordings = []
     for trial, rows in trials.items():
-        refuse_unordered_time(document, time_s[rows], columns.lines[rows])
+        own_s = increasing_time_s(document, time_s[rows], columns.lines[rows])
         eyes_deg, target_deg = _eyes_and_target({p: deg[rows] for p, deg in points_deg.items()})
         is_cut = columns.cut_short and columns.lines[rows][-1] == last_line
         recordings.append(
             Recording(
                 source=str(document.path),
-                time_s=time_s[rows],
+                time_s=own_s,
                 eyes_deg=eyes_deg,
-                target=None if target_deg is None else Target(time_s[rows], target_deg),
+                target=None if target_deg is None else Target(own_s, target_deg),
                 pupils_mm={e: columns.numbers[name][rows] for e, name in layout.pupils_mm.items()},
                 messages=_messages(columns, layout, rows),
                 trial=trial,

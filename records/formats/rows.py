@@ -3,6 +3,7 @@
 import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats, Ints
+from pursuitlab.records.stamps import spread_shared
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.text import Labels
 
@@ -39,10 +40,12 @@ def compact(rows: Ints) -> Ints | slice:
     return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
 
 
-def refuse_unordered_time(document: Document, time_s: Floats, lines: Ints) -> None:
-    """Name the first line whose time repeats or runs backwards."""
+def increasing_time_s(document: Document, time_s: Floats, lines: Ints) -> Floats:
+    """Return increasing times, or name the first line whose time repeats or runs backwards."""
     unordered = time_s[1:] <= time_s[:-1]
     if unordered.any():
+        if (spread_s := spread_shared(time_s)) is not time_s:
+            return spread_s
         row = unordered.argmax()
         cause = (
             f"the time repeats that of line {lines[row]}. Each sample needs its own: "
@@ -52,3 +55,4 @@ def refuse_unordered_time(document: Document, time_s: Floats, lines: Ints) -> No
             "if a new trial starts here, add a trial column or split the file."
         )
         raise document.error(lines[row + 1], cause)
+    return time_s

@@ -4,7 +4,7 @@ import numpy as np
 
 from pursuitlab.records.arrays import Bools, Floats
 from pursuitlab.records.errors import MappingNeededError
-from pursuitlab.records.formats.rows import refuse_unordered_time, split_trials
+from pursuitlab.records.formats.rows import increasing_time_s, split_trials
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Recording
@@ -45,7 +45,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     rows = split_trials(document, None, np.isfinite(columns.numbers[clock]), columns.lines)[None]
     ticks = columns.numbers[clock][rows]
     time_s = (ticks - ticks[0]) / TICKS_PER_S
-    refuse_unordered_time(document, time_s, columns.lines[rows])
+    time_s = increasing_time_s(document, time_s, columns.lines[rows])
     points_px = {eye: _point_px(columns, prefix)[:, rows] for eye, prefix in prefixes.items()}
     _check_units(table, time_s, list(points_px.values()))
     ruler = Ruler(document.path, reading.geometry)

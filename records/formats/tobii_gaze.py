@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Ints
-from pursuitlab.records.formats.rows import refuse_unordered_time
+from pursuitlab.records.formats.rows import increasing_time_s
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Zero
 from pursuitlab.records.recording import Recording
+from pursuitlab.records.stamps import spread_shared
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.text import TextTable
 
@@ -36,29 +37,20 @@ def fine_time_s(document: Document, part: dict[str, Floats], unit_s: float, line
     """Return the recording's time, with the spacing that whole milliseconds have rounded away."""
     time_s, device = part.pop("time") * unit_s, part.pop("device_time", None)
     if unit_s == 1e-3 and len(time_s) > 2:
-        fitted_s = None if device is None else _fitted_s(time_s, device, MAX_CLOCK_WANDER_S)
-        steps_s = np.diff(time_s, prepend=-1.0)
-        if fitted_s is None and np.mean(steps_s == 0) > 0.1:
-            # Above 1000 Hz, the rows themselves are a clock.
-            fitted_s = _fitted_s(time_s, np.cumsum(_frames_apart(steps_s)), 0.002)
+        fitted_s = None if device is None else _fitted_s(time_s, device)
+        time_s = spread_shared(time_s) if fitted_s is None else fitted_s
         # A pair of samples can share a millisecond at any rate, when one of them was late.
-        time_s = time_s + 0.0005 * (steps_s == 0) if fitted_s is None else fitted_s
-    refuse_unordered_time(document, time_s, lines)
-    return time_s
+        time_s = time_s + 0.0005 * (np.diff(time_s, prepend=-1.0) == 0)
+    return increasing_time_s(document, time_s, lines)
 
 
-def _frames_apart(steps_s: Floats) -> Floats:
-    is_next = steps_s < 0.0015
-    return np.where(is_next, 1, np.round(steps_s / max(steps_s[is_next].mean(), 1e-6)))
-
-
-def _fitted_s(time_s: Floats, clock: Floats, tolerance_s: float) -> Floats | None:
+def _fitted_s(time_s: Floats, clock: Floats) -> Floats | None:
     """Return another clock on the recording's scale, if the two agree."""
     if not (np.isfinite(clock).all() and (np.diff(clock) > 0).all()):
         return None
     centred = clock - clock.mean()
     fitted_s = time_s.mean() + centred * (centred @ time_s / (centred @ centred))
-    return fitted_s if np.abs(fitted_s - time_s).max() < tolerance_s else None
+    return fitted_s if np.abs(fitted_s - time_s).max() < MAX_CLOCK_WANDER_S else None
 
 
 def gaze_of(

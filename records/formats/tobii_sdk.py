@@ -3,7 +3,7 @@
 import numpy as np
 
 from pursuitlab.records.arrays import Floats
-from pursuitlab.records.formats.rows import refuse_unordered_time, split_trials
+from pursuitlab.records.formats.rows import increasing_time_s, split_trials
 from pursuitlab.records.formats.tobii_gaze import EYES, median_distance_cm, thinned
 from pursuitlab.records.formats.units import Ruler
 from pursuitlab.records.reading import Reading
@@ -35,7 +35,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     columns, values = _values(table, clock)
     rows = split_trials(document, None, np.isfinite(columns.numbers[clock]), columns.lines)[None]
     time_s = columns.numbers[clock][rows] / 1e6
-    refuse_unordered_time(document, time_s, columns.lines[rows])
+    time_s = increasing_time_s(document, time_s, columns.lines[rows])
     values = {key: value[rows] for key, value in values.items()}
     said, places_mm = _screen(values)
     ruler = Ruler(document.path, reading.geometry, said)

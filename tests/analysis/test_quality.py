@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pursuitlab.analysis.measures import measure
 from pursuitlab.records.recording import Recording, Target
+from pursuitlab.records.tables.recording_table import read_table, write_table
 
 
 def rows_of(recording, kept):
@@ -123,11 +124,50 @@ def test_eyes_that_disagree_are_doubtful():
     assert "two eyes" in quality.reason
 
 
-def test_gaze_polled_faster_than_it_arrives_is_no_train_of_saccades():
-    recording = recording_of(rate_hz=240)
+@pytest.mark.parametrize("step_deg", [1e-9, 0.03])
+def test_gaze_polled_faster_than_it_arrives_is_no_train_of_saccades(step_deg):
+    recording = rounded(recording_of(rate_hz=240), step_deg)
     polled_deg = np.repeat(recording.eyes_deg["gaze"][::4], 4, axis=0)
     measures = measure(replace(recording, eyes_deg={"gaze": polled_deg}))
     assert measures.saccades.count == pytest.approx(50, abs=2)
+    assert_unharmed(measures)
+
+
+def rounded(recording, step_deg):
+    gaze_deg = np.round(recording.eyes_deg["gaze"] / step_deg) * step_deg
+    return replace(recording, eyes_deg={"gaze": gaze_deg})
+
+
+@pytest.mark.parametrize("rate_hz", [60, 300, 1200])
+@pytest.mark.parametrize("step_deg", [0.1, 0.25, 0.35])
+def test_the_steps_of_rounded_gaze_are_no_saccades(rate_hz, step_deg):
+    smooth = measure(rounded(recording_of(rate_hz=rate_hz, noise_deg=0, every_s=None), step_deg))
+    assert smooth.saccades.count == 0
+    assert smooth.quality.noise_deg == pytest.approx(step_deg / 12**0.5, rel=0.2)
+    assert_unharmed(smooth)
+    measures = measure(rounded(recording_of(0.6, rate_hz=rate_hz, noise_deg=0.01), step_deg))
+    assert measures.saccades.count == pytest.approx(49, abs=3)
+    assert measures.axes["x"].pursuit_gain == pytest.approx(0.6, abs=0.015)
+
+
+def test_gaze_rounded_to_whole_degrees_is_doubtful_and_gives_no_count():
+    measures = measure(rounded(recording_of(), 1.0))
+    assert (measures.quality.verdict, measures.saccades.count) == ("doubtful", None)
+    assert "rounded to steps of 1.0" in measures.quality.reason
+
+
+@pytest.mark.parametrize("rate_hz", [60, 90, 120, 300, 450, 600, 900, 970, 1000, 1200, 2000])
+def test_a_table_in_whole_milliseconds_keeps_its_rate_and_loses_only_its_gap(rate_hz, tmp_path):
+    whole = recording_of(rate_hz=rate_hz, duration_s=10)
+    made = rows_of(whole, ~between(whole, 4, 4.2))
+    target_deg = wavy_deg(made.time_s)
+    write_table(
+        tmp_path / "a.csv", made.time_s.round(3), target_deg=target_deg, eyes_deg=made.eyes_deg
+    )
+    measures = measure(read_table(tmp_path / "a.csv")[0])
+    assert measures.rate_hz == pytest.approx(rate_hz, rel=0.001)
+    assert measures.quality.data_loss == pytest.approx(0.02, abs=0.002)
+    assert measures.saccades.count == pytest.approx(25, abs=1)
     assert_unharmed(measures)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import known_models as known
 import numpy as np
 import pytest
+from closed_form_eye import recording_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shared_data import DATA, needs_data
@@ -85,6 +86,15 @@ def test_validation_is_the_mean_free_run_error_and_changes_nothing_else():
     for model in validated["axes"]["x"]["models"].values():
         model["validation_rmse_deg"] = None
     assert validated == plain
+
+
+def test_validation_is_over_the_trackers_own_valid_samples():
+    unseen = recording_of(rate_hz=600, noise_deg=0.3, every_s=None)
+    unseen.eyes_deg["gaze"][3000:3100] = np.nan
+    unseen.eyes_deg["gaze"][:500] += 5  # Within the first second.
+    unseen.eyes_deg["gaze"][7000] = 50  # A spike is lost.
+    fitted = analyse(recording_of(every_s=None), BASELINE_ONLY, validate=[unseen])
+    assert fitted.axes["x"].fits["gain_delay"].validation_rmse == pytest.approx(0.3, rel=0.02)
 
 
 def test_only_usable_other_trials_are_held_out():

@@ -25,7 +25,7 @@ from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.exchange.results_table import tabulate
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.sources import read_recordings
+from pursuitlab.records.sources import RecordingFile, read_recordings
 from pursuitlab.records.study import Study
 from pursuitlab.records.visit import VisitNotes
 
@@ -245,3 +245,16 @@ def test_the_examples_of_the_python_page_run(tmp_path, monkeypatch):
     assert (tmp_path / "visit.png").read_bytes().startswith(b"\x89PNG")
     assert names["samples"].shape == (720, 5)
     assert names["results"]["x_delay_s"][0] == names["table"]["x_delay_s"][0]
+
+
+def test_a_folder_of_samples_is_a_source_with_its_subjects_and_visits(source, command, tmp_path):
+    folder = export_study(source, "samples", tmp_path / "samples").path
+    status, out, _ = command("analyse", folder, "--json", "--set", "models=gain_delay")
+    found = {trial["trial"][-13:]: trial for trial in json.loads(out)}
+    assert (status, len(found)) == (0, 3)
+    assert found["-02_trial-003"]["subject"] == "S2"
+    assert found["-02_trial-003"]["axes"]["x"]["delay_s"] == pytest.approx(DELAY_S, abs=0.005)
+    assert sorted(entry.visit for entry in RecordingFile(folder).trials()) == [1, 1, 2]
+    assert import_sources(folder, tmp_path / "again")[0].added == (1, 2, 3)
+    with Study(tmp_path / "again") as again:
+        assert sorted(visit.subject for visit in again.visits()) == [FORMULA, "S2"]

@@ -10,7 +10,7 @@ from pursuitlab.records.errors import PursuitLabError
 MAX_BYTES = 1_000_000
 
 
-def read_toml(path: Path, kind: str, if_missing: str) -> dict[str, Any]:
+def read_toml(path: Path, kind: str, if_missing: str = "no such file") -> dict[str, Any]:
     """Return the tables of a file that should be of some ``kind``."""
     try:
         with path.open(encoding="utf-8-sig") as file:
