@@ -8,7 +8,6 @@ from models_common import known, table
 from pursuitlab.analysis.models.interface import UnfitError
 from pursuitlab.protocols.design import PRESETS, design
 
-RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 POLES = {"white": 0.0, "correlated": 0.9}
 
 
@@ -42,8 +41,8 @@ def cases():
     yield "greybox", "greybox", {}, shown, known.greybox(shown), known.GREYBOX
 
 
-def fits(model, settings, target, output, pole):
-    for seed in range(RUNS):
+def fits(model, settings, target, output, pole, count):
+    for seed in range(count):
         gaze = output + known.noise(len(target), seed, pole=pole)
         try:
             yield known.fitted(model, target, gaze, **settings)
@@ -51,9 +50,9 @@ def fits(model, settings, target, output, pole):
             continue
 
 
-def rows():
+def rows(count):
     for label, model, settings, target, output, truth in cases():
-        runs = [list(fits(model, settings, target, output, pole)) for pole in POLES.values()]
+        runs = [list(fits(model, settings, target, output, pole, count)) for pole in POLES.values()]
         for name, value in truth.items():
             cells = [label, name, f"{value:.4g}"]
             for found in runs:
@@ -61,15 +60,16 @@ def rows():
                 ends = np.array([fit.intervals.get(name, (0, 0)) for fit in found]).reshape(-1, 2)
                 covered = ((ends[:, 0] <= value) & (value <= ends[:, 1])).sum() / max(len(found), 1)
                 spread = f"{np.mean(values):.4g} ± {np.std(values):.2g}" if found else "none"
-                withheld = f" ({RUNS - len(found)} withheld)" * (len(found) < RUNS)
+                withheld = f" ({count - len(found)} withheld)" * (len(found) < count)
                 cells += [spread + withheld, f"{covered:.1%}"]
             yield cells
 
 
 if __name__ == "__main__":
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     header = [text for noise in POLES for text in (f"Mean ± SD, {noise} noise", "Covered")]
     table(
-        f"{RUNS} runs of 26 s, noise of 0.3 deg",
+        f"{count} runs of 26 s, noise of 0.3 deg",
         ["Estimator", "Parameter", "Truth", *header],
-        rows(),
+        rows(count),
     )

@@ -37,6 +37,7 @@ def record_trial(study, visit, seed, origin="simulated", interruption=None):
     """Store six seconds as a session does, with a blink, lost frames and a late flip."""
     run = study.start_run(visit, {"name": "quick"}, {"tracker": "simulated"}, 1)
     conditions = {"screen": SCREEN, "refresh_hz": 60.0, "tracker": "simulated"}
+    conditions["screen_measured"] = True
     trial = study.start_trial(TrialStart(run, 0, origin, "Sines", "sines", 0.004, conditions))
     time_s = np.delete(np.arange(1500) / 250 + 0.001, range(900, 905))
     gaze, frames = blank(GAZE, len(time_s)), blank(FRAME, 360)

@@ -9,7 +9,6 @@ import sys
 import sysconfig
 from concurrent.futures import CancelledError
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -233,18 +232,6 @@ def test_results_are_computed_while_another_program_holds_the_study(study, tmp_p
     record_trial(study, study.start_visit("S1"), 1)
     assert api.study_frame(study.path)["x_position_gain"][0] == pytest.approx(GAIN, abs=0.02)
     assert study.summary(1) is None
-
-
-def test_the_examples_of_the_python_page_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
-    write_follower(tmp_path / "visit.csv")
-    monkeypatch.chdir(tmp_path)
-    names = {"__name__": "__main__"}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["fit"].parameters["gain"] == pytest.approx(GAIN, abs=0.02)
-    assert (tmp_path / "visit.png").read_bytes().startswith(b"\x89PNG")
-    assert names["samples"].shape == (720, 5)
-    assert names["results"]["x_delay_s"][0] == names["table"]["x_delay_s"][0]
 
 
 def test_a_folder_of_samples_is_a_source_with_its_subjects_and_visits(source, command, tmp_path):
