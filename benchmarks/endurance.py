@@ -1,6 +1,8 @@
 """A long session at 1200 Hz while analysis runs, to find lost samples and growing memory.
 
-xvfb-run -a uv run python benchmarks/endurance.py [MINUTES]
+    xvfb-run -a -s "-screen 0 320x240x24" uv run python benchmarks/endurance.py [MINUTES]
+
+It exits non-zero if a sample is lost, a trial is not analysed, or a process grows by a tenth.
 """
 
 import multiprocessing
@@ -20,12 +22,15 @@ from pursuitlab.records.study import Study
 
 RATE_HZ = 1200
 TRIAL_S = 30
+#: From the second quarter to the fourth. In the first, caches fill.
+MOST_GROWTH = 0.1
 
 
 def memory_mb():
-    """Return each process's own memory; the rings are shared and fill up in the first minutes."""
+    """Return each process's anonymous memory, which leaves out the libraries and the rings."""
     pids = {"application": os.getpid()} | {c.name: c.pid for c in multiprocessing.active_children()}
-    return {name: psutil.Process(pid).memory_full_info().uss / 1e6 for name, pid in pids.items()}
+    readings = {name: psutil.Process(pid).memory_info() for name, pid in pids.items()}
+    return {name: (memory.rss - memory.shared) / 1e6 for name, memory in readings.items()}
 
 
 def main():
@@ -48,11 +53,19 @@ def main():
     samples = sum(map(len, stamps))
     lost = sum(round(np.ptp(stamps_s) * RATE_HZ) + 1 for stamps_s in stamps) - samples
     print(f"{len(stamps)} trials, {analysed} analysed, {samples} samples, {lost} lost.\n")
-    print("| Memory (MB) | A quarter in | Half way | At the end |\n|---|---|---|---|")
+    print(
+        "| Memory (MB) | First quarter | Second | Third | Fourth | Peak |",
+        "|---" * 6 + "|",
+        sep="\n",
+    )
+    grown = []
     for name in memory[trials - 1]:
-        figures = (memory[step][name] for step in (trials // 4, trials // 2, trials - 1))
-        print(f"| {name} | {' | '.join(f'{mb:.0f}' for mb in figures)} |")
+        readings_mb = np.array([reading[name] for reading in memory.values()])
+        medians_mb = [np.median(part) for part in np.array_split(readings_mb, 4)]
+        print(f"| {name} | {' | '.join(f'{mb:.0f}' for mb in [*medians_mb, readings_mb.max()])} |")
+        grown.append(medians_mb[3] > (1 + MOST_GROWTH) * medians_mb[1])
+    return bool(lost or any(grown) or analysed < trials)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
