@@ -1,13 +1,13 @@
 """Worker processes that analyse trials. One stays warm; more are started for a long queue."""
 
 import os
-import sys
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
 from pursuitlab.app.analysing.jobs import Job, Progress, run_job
 from pursuitlab.app.live.child import Child, Died, Failed, Reply, Service
+from pursuitlab.app.live.system import give_way
 
 #: Starting a worker costs about as much as this many jobs.
 JOBS_WORTH_A_WORKER = 6
@@ -17,8 +17,7 @@ class Analyst(Service):
     """Runs jobs on one core, giving way to the presenter and the tracker."""
 
     def __init__(self, reply: Reply) -> None:
-        if sys.platform != "win32":
-            os.nice(10)
+        give_way()
         from threadpoolctl import threadpool_limits
 
         from pursuitlab.analysis import warm_up
@@ -38,6 +37,8 @@ class Analyst(Service):
 class _Worker:
     child: Child
     job: Job | None = None
+    #: Whether the process has already died once over this job.
+    has_died: bool = False
 
 
 class Pool:
@@ -77,7 +78,7 @@ class Pool:
         news = [progress for worker in self._workers for progress in self._hear(worker)]
         for worker in self._workers[: self.cores]:
             if worker.job is None and self._queue:
-                worker.job = self._queue.popleft()
+                worker.job, worker.has_died = self._queue.popleft(), False
                 worker.child.send(worker.job)
         if len(self._workers) > 1 and self._workers[-1].job is None and not self._queue:
             self._workers.pop().child.close(patience_s=0)
@@ -93,8 +94,11 @@ class Pool:
         for reply in worker.child.receive():
             if worker.job and isinstance(reply, Failed):
                 reply = Progress(worker.job, error=reply.reason)
+            elif worker.job and isinstance(reply, Died) and worker.has_died:
+                reply = Progress(worker.job, error="the analysis process died over it twice")
             elif worker.job and isinstance(reply, Died):
-                reply = Progress(worker.job, error="the analysis process died and was restarted")
+                worker.has_died = True
+                worker.child.send(worker.job)
             if isinstance(reply, Progress):
                 news.append(reply)
                 worker.job = None if reply.done else worker.job

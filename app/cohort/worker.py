@@ -1,7 +1,5 @@
 """Runs the statistics in a process of their own, so that the window never waits for them."""
 
-import os
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +12,7 @@ from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.cohort.tables import study_columns
 from pursuitlab.app.live.child import Child, Died, Failed, Reply, Service
+from pursuitlab.app.live.system import give_way
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
@@ -30,8 +29,7 @@ class _Stage(NamedTuple):
 
 class _Statistician(Service):
     def __init__(self, reply: Reply) -> None:
-        if sys.platform != "win32":
-            os.nice(10)
+        give_way()
         self._reply = reply
 
     def handle(self, message: Callable[[OnStage], object]) -> None:

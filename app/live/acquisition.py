@@ -62,6 +62,8 @@ class Health:
 class Acquisition(Service):
     """Reads the open driver at each tick."""
 
+    longest_message_s = 60.0
+
     def __init__(self, reply: Reply, gaze: Ring, frames: Ring, clock: Clock = now_s) -> None:
         self._reply, self._gaze, self._frames, self._clock = reply, gaze, frames, clock
         self._driver: Driver[Any] | None = None

@@ -1,18 +1,25 @@
 """A spawned process that serves messages, stays warm, and never outlives the application."""
 
+import ctypes
+import math
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from queue import SimpleQueue
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 from pursuitlab.app.failures import explain
+from pursuitlab.records.clock import now_s
 
 Reply: TypeAlias = Callable[[object], None]
+#: Pickled messages on their way. ``None`` ends them.
+_Mail: TypeAlias = SimpleQueue[bytes | None]
 
 _PATIENCE_S = 1.0
 
@@ -26,11 +33,17 @@ class Failed:
 
 @dataclass(frozen=True)
 class Died:
-    """The process ended unasked. A fresh one has taken its place."""
+    """The process ended unasked, or was ended because it hung. A fresh one has taken its place."""
+
+    how: str = "died"
 
 
 class Service(ABC):
     """What runs in a child. It is made there, from a ``Reply`` and the child's arguments."""
+
+    #: A message or a tick that takes longer than this has hung, as a vendor's library can.
+    longest_message_s: ClassVar[float] = math.inf
+    longest_tick_s: ClassVar[float] = 10.0
 
     @abstractmethod
     def handle(self, message: Any) -> None:
@@ -55,7 +68,11 @@ class Link(Protocol):
 
 
 class Child:
-    """Runs ``make_service(reply, *arguments)`` in a process of its own, from first use on."""
+    """Runs ``make_service(reply, *arguments)`` in a process of its own, from first use on.
+
+    Threads carry the messages. A pipe holds as little as 8 kB, so whoever wrote or read a long
+    message would wait for a busy process, and the recorder must never wait.
+    """
 
     def __init__(self, name: str, make_service: Callable[..., Service], *arguments: object) -> None:
         self._name = name
@@ -65,32 +82,34 @@ class Child:
     def _start(self) -> None:
         if self._is_started:
             return
-        self._is_started = True
         context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self.process = context.Process(
-            target=_serve, args=(theirs, *self._recipe), name=self._name, daemon=True
-        )
-        self.process.start()
-        theirs.close()
+        (orders, our_orders), (our_replies, replies) = context.Pipe(False), context.Pipe(False)
+        self._deadline_s = context.RawValue(ctypes.c_double, math.inf)
+        arguments = (orders, replies, self._deadline_s, *self._recipe)
+        self.process = context.Process(target=_serve, args=arguments, name=self._name, daemon=True)
+        with orders, replies:
+            self.process.start()
+        self._outbox: _Mail = SimpleQueue()
+        self._inbox: _Mail = SimpleQueue()
+        threading.Thread(target=_write, args=(our_orders, self._outbox), daemon=True).start()
+        threading.Thread(target=_read, args=(our_replies, self._inbox), daemon=True).start()
+        self._is_started = True
 
     def send(self, message: object) -> None:
         """Pass a message on. If the process is dead, ``receive`` will say so."""
         self._start()
-        with suppress(OSError):
-            self._pipe.send(message)
+        self._outbox.put(pickle.dumps(message))
 
     def receive(self) -> list[object]:
-        """Return the replies so far, and restart the process if it died."""
+        """Return the replies so far, and restart the process if it died or hangs."""
         self._start()
         replies: list[object] = []
-        try:
-            while self._pipe.poll():
-                replies.append(self._pipe.recv())
-        except (EOFError, OSError):
-            self.close(patience_s=0)
-            self._start()
-            replies.append(Died())
+        while not self._inbox.empty():
+            if (pickled := self._inbox.get()) is None:
+                return [*replies, self._restart(Died())]
+            replies.append(pickle.loads(pickled))
+        if now_s() > self._deadline_s.value:
+            replies.append(self._restart(Died("stopped answering")))
         return replies
 
     def close(self, patience_s: float = _PATIENCE_S) -> None:
@@ -98,11 +117,29 @@ class Child:
         if not self._is_started:
             return
         self._is_started = False
-        self._pipe.close()
+        self._outbox.put(None)
         self.process.join(patience_s)
         self.process.kill()
         self.process.join()
         self.process.close()
+
+    def _restart(self, death: Died) -> Died:
+        self.close(patience_s=0)
+        self._start()
+        return death
+
+
+def _write(pipe: Any, mail: _Mail) -> None:
+    with pipe, suppress(OSError):
+        for pickled in iter(mail.get, None):
+            pipe.send_bytes(pickled)
+
+
+def _read(pipe: Any, mail: _Mail) -> None:
+    with pipe, suppress(EOFError, OSError):
+        while True:
+            mail.put(pipe.recv_bytes())
+    mail.put(None)
 
 
 def _exit_with_parent() -> None:
@@ -112,7 +149,13 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def _serve(pipe: Any, make_service: Callable[..., Service], arguments: tuple[object, ...]) -> None:
+def _serve(
+    orders: Any,
+    replies: Any,
+    deadline_s: ctypes.c_double,
+    make_service: Callable[..., Service],
+    arguments: tuple[object, ...],
+) -> None:
     # Ctrl+C reaches the whole process group, and the parent must save the trial first.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Standard output carries the application's results, and libraries like to print there.
@@ -122,18 +165,20 @@ def _serve(pipe: Any, make_service: Callable[..., Service], arguments: tuple[obj
 
     def reply(message: object) -> None:
         with suppress(OSError):
-            pipe.send(message)
+            replies.send(message)
 
     service = make_service(reply, *arguments)
-    wait_s: float | None = 0.0
+    wait_s: float | None = None
     while True:
+        deadline_s.value = math.inf if wait_s is None else now_s() + wait_s + service.longest_tick_s
         try:
-            messages = [pipe.recv()] if pipe.poll(wait_s) else []
+            messages = [orders.recv()] if orders.poll(wait_s) else []
         except (EOFError, OSError):
             service.reset()
             return
         try:
             for message in messages:
+                deadline_s.value = now_s() + service.longest_message_s
                 service.handle(message)
             wait_s = service.tick()
         except Exception as error:

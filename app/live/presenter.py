@@ -15,6 +15,7 @@ from pursuitlab.app.live.refresh import Refresh, measure_refresh
 from pursuitlab.app.live.scenes import Dot, Ruler, Say, Scene, Show, Span
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.app.live.sketching import Click, Picture, Sketching
+from pursuitlab.app.live.system import prepare_to_draw
 from pursuitlab.drivers.ring import Ring
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.clock import Clock, now_s
@@ -93,6 +94,8 @@ class KeyPressed:
 
 class Presenter(Service):
     """Draws one frame at each tick: the stimulus as it will be at the coming flip."""
+
+    longest_message_s = 60.0
 
     def __init__(
         self,
@@ -228,6 +231,7 @@ class Presenter(Service):
 
 def psychopy_presenter(reply: Reply, frames: Ring) -> Presenter:
     """Make the presenter in its own process, which pays for PsychoPy's import at once."""
+    prepare_to_draw()
     # If that fails, as without OpenGL, it fails again and is reported when a window is wanted.
     with suppress(PursuitLabError):
         _psychopy_display()

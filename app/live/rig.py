@@ -84,7 +84,8 @@ class Rig:
                 if isinstance(reply, Failed):
                     events.append(Trouble(reply.reason, restart=False))
                 elif isinstance(reply, Died):
-                    events.append(Trouble(f"the {name} process died and was restarted", True))
+                    reason = f"the {name} process {reply.how} and was restarted"
+                    events.append(Trouble(reason, restart=True))
                 elif isinstance(reply, Answer):
                     self.answer = reply
                 elif not isinstance(reply, Opened | Connected | Health):
