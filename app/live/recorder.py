@@ -8,6 +8,7 @@ import numpy as np
 from pursuitlab.analysis.fluency.tracking import why_excluded
 from pursuitlab.drivers.ring import Ring, RingReader
 from pursuitlab.records.arrays import Records
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import eyes_of
 from pursuitlab.records.samples import blank
 from pursuitlab.records.study import Study
@@ -17,6 +18,8 @@ from pursuitlab.records.study.streams import STREAMS, target_of
 
 #: With the tracker's and the disk's own delays, a crash then costs well under half a second.
 COMMIT_INTERVAL_S = 0.15
+#: How long a trial's last samples may take to arrive.
+_TAIL_S = 0.5
 
 
 class Recorder:
@@ -28,31 +31,56 @@ class Recorder:
         self._gaze, self._frames = RingReader(gaze), RingReader(frames)
         self._unsaved: dict[str, list[Records]] = {"gaze": [], "frames": []}
         self._committed_s = -np.inf
-        self.newest_gaze_s = -np.inf
+        self._newest_gaze_s = -np.inf
         self.stimulus_time_s = -np.inf
         self.late_frames = 0
         #: Why the last commit failed, if it did.
         self.problem: str | None = None
 
-    def collect(self) -> None:
-        """Take the rings' new rows."""
+    def step(self, now_s: float) -> None:
+        """Take the rings' new rows, and commit if the last attempt is long enough ago."""
+        self._collect()
+        if self._is_due(now_s):
+            self._commit()
+
+    def end(self, now_s: float, interruption: str | None) -> None:
+        """Note that the trial is over, and what broke it off if anything did."""
+        self._ended_s, self._interruption = now_s, interruption
+
+    def save(self, now_s: float, remaining_steps: list[int]) -> bool:
+        """Go on saving a trial that is over; tell whether it is now wholly in the study."""
+        if self._newest_gaze_s < self._ended_s and now_s - self._ended_s < _TAIL_S:
+            self.step(now_s)
+            return False
+        return (not self.problem or self._is_due(now_s)) and self._finish(remaining_steps)
+
+    def save_at_once(self, remaining_steps: list[int]) -> str | None:
+        """Save a trial that is over. If the study cannot take it, say where it went."""
+        self._collect()
+        if self._finish(remaining_steps):
+            return None
+        try:
+            return f"{self.problem}. The last trial was written to {self._rescue()}"
+        except OSError:
+            return f"{self.problem}. The end of the last trial could not be saved anywhere"
+
+    def _collect(self) -> None:
         gaze, frames = self._gaze.read(), self._frames.read()
         frames = frames[frames["trial"] == self.trial]
         if len(gaze):
             self._unsaved["gaze"].append(gaze)
-            self.newest_gaze_s = gaze["time_s"][-1]
+            self._newest_gaze_s = gaze["time_s"][-1]
         if len(frames):
             self._unsaved["frames"].append(frames)
             self.stimulus_time_s = frames["stimulus_time_s"][-1]
             self.late_frames += int(frames["late"][frames["stimulus_time_s"] >= 0].sum())
 
-    def commit_when_due(self, now_s: float) -> None:
-        """Commit, if the last attempt is long enough ago."""
-        if now_s - self._committed_s >= COMMIT_INTERVAL_S:
+    def _is_due(self, now_s: float) -> bool:
+        if is_due := now_s - self._committed_s >= COMMIT_INTERVAL_S:
             self._committed_s = now_s
-            self.commit()
+        return is_due
 
-    def commit(self) -> None:
+    def _commit(self) -> None:
         """Write what was collected, or set ``problem``."""
         batches = {name: np.concatenate(rows) for name, rows in self._unsaved.items() if rows}
         try:
@@ -63,19 +91,19 @@ class Recorder:
             self.problem = None
             self._unsaved = {name: [] for name in self._unsaved}
 
-    def finish(self, interruption: str | None, remaining_steps: list[int]) -> bool:
+    def _finish(self, remaining_steps: list[int]) -> bool:
         """Write the rest and end the trial; tell whether that worked."""
-        self.commit()
+        self._commit()
         try:
-            if not self.problem and interruption is None:
+            if not self.problem and self._interruption is None:
                 self._exclude_if_poorly_tracked()
             if not self.problem:
-                self._study.end_trial(self.trial, interruption, remaining_steps)
+                self._study.end_trial(self.trial, self._interruption, remaining_steps)
         except StorageError as error:
             self.problem = str(error)
         return not self.problem
 
-    def rescue(self) -> Path:
+    def _rescue(self) -> Path:
         """Write the whole trial as a recording table outside the study, and return its path."""
         from pursuitlab.records.tables.recording_table import write_table
 
@@ -99,5 +127,5 @@ class Recorder:
     def _saved(self, name: str) -> Records:
         try:
             return self._study.stream(self.trial, name)
-        except StorageError:  # The disk is gone, and with it the rows that it took.
+        except PursuitLabError:  # The disk is gone, and with it the rows that it took.
             return blank(STREAMS[name], 0)

@@ -1,34 +1,27 @@
 """The session controller: takes a subject through a plan, one ``step`` at a time."""
 
-import math
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 
-from pursuitlab.app.live.attempt import Attempt
-from pursuitlab.app.live.calibrator import Calibrator
-from pursuitlab.app.live.drift import Accepted, DriftCheck, check_drift
-from pursuitlab.app.live.looks import Looks, Procedure
+from pursuitlab.app.live.course import Course
+from pursuitlab.app.live.drift import Accepted
+from pursuitlab.app.live.keeper import CalibrationKeeper
 from pursuitlab.app.live.plan import Plan
-from pursuitlab.app.live.preludes import Preludes
 from pursuitlab.app.live.presenter import KeyPressed, Shown
-from pursuitlab.app.live.recorder import COMMIT_INTERVAL_S, Recorder
+from pursuitlab.app.live.recorder import Recorder
 from pursuitlab.app.live.rig import Rig, Trouble
 from pursuitlab.app.live.scenes import Say, Show
 from pursuitlab.app.live.sketching import Picture
 from pursuitlab.app.live.state import Phase, SessionState
-from pursuitlab.protocols.protocol import REMINDER_S
-from pursuitlab.protocols.steps import Prelude, reductions
+from pursuitlab.protocols.steps import reductions
+from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.records.clock import Clock
-from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import StorageError
 
 #: The commands, by the key that gives them in either window.
 KEYS = {"space": "start", "p": "pause", "escape": "pause", "r": "repeat", "s": "skip"}
 
-#: How long a trial's last samples may take to arrive.
-_TAIL_S = 0.5
 _UNRECORDED = -1
 _BETWEEN_TRIALS = (Phase.SAVING, Phase.READY, Phase.PAUSED, Phase.DONE)
 
@@ -50,16 +43,12 @@ class Session:
     ) -> None:
         self._study, self._rig, self._plan = study, rig, plan
         self._clock, self._on_saved = clock, on_saved
-        self._remaining = list(plan.remaining_steps)
-        self._preludes = Preludes(plan.steps)
+        self._course = Course(plan)
+        self._keeper = CalibrationKeeper(rig, plan, clock, accepted)
+        self.calibrator = self._keeper.calibrator
         self._reductions = reductions(plan.steps)
-        self._last_step: int | None = None
         self._recorder: Recorder | None = None
         self._trouble: Trouble | None = None
-        self.calibrator = Calibrator(rig, plan, clock) if plan.setup.calibrated_by else None
-        self._accepted = accepted
-        self._check: Procedure[DriftCheck] | None = None
-        self._drift: DriftCheck | None = None
         self._picture: Picture | None = None
         self._phase = Phase.OPENING
         self._enter(Phase.READY)
@@ -73,75 +62,56 @@ class Session:
         return SessionState(
             plan=self._plan,
             phase=self._phase,
-            step=self._remaining[0] if self._remaining else None,
+            step=self._course.step,
             trial=recorder.trial if recorder else None,
             stimulus_time_s=max(recorder.stimulus_time_s, 0.0) if recorder else 0.0,
             late_frames=recorder.late_frames if recorder else 0,
             can_repeat=self._phase is Phase.RUNNING
-            or self._last_step is not None
-            or self._is_rehearsed,
-            text=self._text,
+            or self._course.last is not None
+            or self._course.is_rehearsed,
+            text=self._course.text(self._phase),
             trouble=unsaved or self._trouble,
             is_saved=unsaved is None,
             calibrator=self.calibrator.state if self.calibrator else None,
-            accepted=self._accepted,
-            has_drifted=bool(self._drift and self._drift.problem),
+            accepted=self._keeper.accepted,
+            has_drifted=bool(self._keeper.drift and self._keeper.drift.problem),
             tracker_problem=self._rig.problem,
-            prelude=self._prelude,
+            prelude=self._course.prelude,
             notes=tuple(filter(None, [*self._reductions, lacking_font])),
             picture=self._picture if self._phase in (Phase.PRELUDE, Phase.RUNNING) else None,
         )
-
-    @property
-    def _prelude(self) -> Prelude | None:
-        return self._preludes.next_for(self._remaining[0]) if self._remaining else None
-
-    @property
-    def _is_rehearsed(self) -> bool:
-        return bool(self._remaining) and self._preludes.has_just_rehearsed(self._remaining[0])
-
-    @property
-    def _reading_s(self) -> float:
-        protocol = self._plan.protocol
-        if protocol.wait_for_key:
-            return math.inf
-        return min(protocol.rest_s, REMINDER_S) if self._is_rehearsed else protocol.rest_s
-
-    @property
-    def _break_s(self) -> float:
-        return self._prelude.break_s if self._prelude and not self._prelude.design else math.inf
 
     def step(self) -> None:
         """Do whatever is due."""
         for event in self._rig.poll():
             self._react(event)
-        waited_s = self._clock() - self._since_s
+        is_over = self._clock() - self._since_s >= self._course.lasts_s(self._phase)
         if self._phase is Phase.OPENING and self._rig.ready:
-            self._restore_device()
+            self._keeper.restore_device()
             self._enter(Phase.READY)
-        elif self._phase is Phase.READY and waited_s >= self._reading_s:
+        elif self._phase is Phase.READY and is_over:
             self.start()
-        elif self._phase is Phase.PRELUDE and waited_s >= self._break_s:
+        elif self._phase is Phase.PRELUDE and is_over:
             self._end_prelude()
         elif self.calibrator and self._phase is Phase.CALIBRATING:
             self.calibrator.step()
         elif self._phase is Phase.CHECKING:
             self._step_check()
         elif self._recorder and self._phase is Phase.RUNNING:
-            self._recorder.collect()
-            self._recorder.commit_when_due(self._clock())
+            self._recorder.step(self._clock())
         elif self._recorder and self._phase is Phase.SAVING:
-            self._save(self._recorder, waited_s)
+            self._step_saving(self._recorder)
 
     def start(self) -> None:
         """Begin the next trial, take a calibration point, or go on after a pause.
 
         No trial begins while the tracker is in trouble: people learn a path that they have seen.
         """
-        if self._phase is Phase.READY and self._prelude:
+        if self._phase is Phase.READY and self._course.prelude:
             self._enter(Phase.PRELUDE)
         elif self._phase is Phase.READY and not self._rig.problem:
-            if self.calibrator and self.calibrator.settings.check_drift and not self._drift:
+            if self._keeper.needs_check:
+                self._check = self._keeper.check()
                 self._enter(Phase.CHECKING)
             else:
                 self._begin_trial()
@@ -161,50 +131,35 @@ class Session:
     def calibrate(self) -> None:
         """Give up the present calibration between trials, for a new one."""
         if self.calibrator and self._phase in (Phase.READY, Phase.PAUSED):
-            self.calibrator.attempts.clear()
-            self._accepted = self._drift = self._trouble = None
+            self._keeper.discard()
+            self._trouble = None
             self._enter(Phase.READY)
 
     def accept(self, index: int | None, override: str | None = None) -> None:
         """Record with an attempt, or with none. Unless it passed, that takes a reason."""
-        if self.calibrator is None or self._phase is not Phase.CALIBRATING:
-            return
-        attempt = Attempt(None, "No calibration was made.")
-        if index is not None:
-            attempt = self.calibrator.attempts[index]
-        if attempt.faults and not (override and override.strip()):
-            raise PursuitLabError(f"The calibration did not pass. {attempt.faults[0]}")
-        if attempt.calibration is None and self._plan.setup.calibrated_by == "eog":
-            raise PursuitLabError("EOG is in microvolts, and cannot be recorded without a scale.")
-        self._accepted = Accepted(attempt, override if attempt.faults else None)
-        # The validation was a moment ago, so the first trial needs no drift check.
-        self._drift = DriftCheck({}, self._accepted)
-        self.calibrator.cancel()
-        self._restore_device()
-        self._enter(Phase.READY)
+        if self._phase is Phase.CALIBRATING:
+            self._keeper.accept(index, override)
+            self._enter(Phase.READY)
 
     def repeat(self) -> None:
         """Begin the running trial again, or make the last trial or practice come next."""
         if self._phase is Phase.RUNNING:
             self._leave(Phase.READY, "repeated by the operator")
-        elif self._phase in (Phase.READY, Phase.PAUSED) and self._is_rehearsed:
-            self._preludes.go_back(self._remaining[0])
+        elif self._phase in (Phase.READY, Phase.PAUSED) and self._course.is_rehearsed:
+            self._course.rehearse_again()
             self._enter(self._phase)
-        elif self._last_step is None or self._phase not in _BETWEEN_TRIALS:
-            return
-        elif self._remaining[:1] != [self._last_step]:
-            self._remaining.insert(0, self._last_step)
+        elif self._phase in _BETWEEN_TRIALS and self._course.take_back():
             self._reorder()
 
     def skip(self) -> None:
         """Drop the running trial, or else the prelude or the trial that is in turn."""
         if self._phase is Phase.RUNNING:
-            self._remaining.pop(0)
+            self._course.leave_step()
             self._leave(Phase.READY, "skipped by the operator")
-        elif self._phase in (Phase.READY, Phase.PAUSED, Phase.PRELUDE) and self._prelude:
+        elif self._phase in (Phase.READY, Phase.PAUSED, Phase.PRELUDE) and self._course.prelude:
             self._end_prelude()
-        elif self._phase in (Phase.READY, Phase.PAUSED) and self._remaining:
-            self._remaining.pop(0)
+        elif self._phase in (Phase.READY, Phase.PAUSED) and self._course.remaining:
+            self._course.leave_step()
             self._reorder()
 
     def stop(self) -> None:
@@ -214,17 +169,10 @@ class Session:
     def abandon(self) -> str | None:
         """End the session now. If the study cannot take the running trial, say where it went."""
         self.stop()
-        recorder = self._recorder
-        if self._phase is not Phase.SAVING or recorder is None:
+        if self._phase is not Phase.SAVING or self._recorder is None:
             return None
-        recorder.collect()
         self._enter(Phase.STOPPED)
-        if recorder.finish(self._interruption, self._remaining):
-            return None
-        try:
-            return f"{recorder.problem}. The last trial was written to {recorder.rescue()}"
-        except OSError:
-            return f"{recorder.problem}. The end of the last trial could not be saved anywhere"
+        return self._recorder.save_at_once(self._course.remaining)
 
     def _react(self, event: object) -> None:
         if isinstance(event, KeyPressed) and event.name in KEYS:
@@ -240,13 +188,13 @@ class Session:
         elif isinstance(event, Shown) and self._phase is Phase.RUNNING:
             assert self._recorder is not None
             if event.trial == self._recorder.trial:
-                self._remaining.pop(0)
+                self._course.leave_step()
                 self._leave(Phase.READY, None)
 
     def _leave(self, then: Phase, interruption: str | None) -> None:
         """Go to another phase, by way of saving the trial if there is one."""
-        if self._phase is Phase.RUNNING:
-            self._interruption, self._ended_s = interruption, self._clock()
+        if self._recorder and self._phase is Phase.RUNNING:
+            self._recorder.end(self._clock(), interruption)
             self._enter(Phase.SAVING)
         if self._phase is Phase.SAVING:
             self._after_saving = then
@@ -257,89 +205,57 @@ class Session:
         protocol = self._plan.protocol
         if self.calibrator and self._phase is Phase.CALIBRATING:
             self.calibrator.cancel()
-        if phase in (Phase.READY, Phase.PAUSED) and not self._remaining:
+        if phase in (Phase.READY, Phase.PAUSED) and not self._course.remaining:
             phase = Phase.DONE
         elif phase is Phase.READY and not self._rig.ready:
             phase = Phase.OPENING
             self._rig.open(self._plan.setup, self._plan.span_deg, protocol.texts)
-        elif phase is Phase.READY and self.calibrator and not self._accepted:
+        elif phase is Phase.READY and self._keeper.needs_calibration:
             phase = Phase.CALIBRATING
-        elif phase is Phase.READY and self._prelude and not self._prelude.design:
+        elif phase is Phase.READY and self._course.is_break:
             phase = Phase.PRELUDE  # A break waits for no key.
         elif phase is Phase.STOPPED:
             self._rig.close()
-        self._phase, self._since_s, self._check = phase, self._clock(), None
-        self._picture = None
+        self._phase, self._since_s, self._picture = phase, self._clock(), None
         self._present()
 
     def _present(self) -> None:
-        protocol, phase, prelude = self._plan.protocol, self._phase, self._prelude
-        step = self._plan.steps[[*self._remaining, 0][0]]
-        self._text = {
-            Phase.CALIBRATING: protocol.calibration_text,
-            Phase.READY: prelude.text if prelude else step.instruction,
-            Phase.PRELUDE: prelude.text if prelude and not prelude.design else "",
-            Phase.PAUSED: protocol.pause_text,
-            Phase.DONE: protocol.closing_text,
-        }.get(phase, "")
+        phase, prelude = self._phase, self._course.prelude
         if phase is Phase.PRELUDE and prelude and prelude.design:
-            stimulus, sizes = (
-                prelude.design(self._seed()),
-                (protocol.fixation_s, protocol.circle_deg),
-            )
-            self._show(Show(_UNRECORDED, _UNRECORDED, stimulus, *sizes, prelude.guide))
+            self._show(_UNRECORDED, _UNRECORDED, prelude.design(self._seed()), prelude.guide)
         elif self._rig.ready and phase not in (Phase.CHECKING, Phase.RUNNING):
-            self._rig.present(Say(self._text))
+            self._rig.present(Say(self._course.text(phase)))
 
-    def _show(self, scene: Show) -> None:
-        is_performed = scene.guide is not None or self._plan.setup.origin == "simulated"
-        self._rig.present(replace(scene, performer=self._seed() if is_performed else None))
+    def _show(self, trial: int, step: int, stimulus: Stimulus, guide: float | None = None) -> None:
+        sizes = self._plan.protocol.fixation_s, self._plan.protocol.circle_deg
+        is_performed = guide is not None or self._plan.setup.origin == "simulated"
+        performer = self._seed() if is_performed else None
+        self._rig.present(Show(trial, step, stimulus, *sizes, guide, performer))
 
     def _end_prelude(self) -> None:
-        self._preludes.go_on(self._remaining[0])
-        self._drift = None  # Time has passed since any check.
+        self._course.end_prelude()
+        self._keeper.drift = None  # Time has passed since any check.
         self._enter(Phase.PAUSED if self._phase is Phase.PAUSED else Phase.READY)
 
     def _seed(self) -> int:
         """Return a seed that no other showing has, so that no sequence can be learnt."""
         return zlib.crc32(f"{self._plan.subject} {self._plan.run} {self._clock()}".encode())
 
-    def _restore_device(self) -> None:
-        if self._accepted and (record := self._accepted.attempt.device_record):
-            self._rig.ask("restore", record)
-
     def _step_check(self) -> None:
-        assert self._accepted is not None
-        assert self.calibrator is not None
-        protocol, limit_deg = self._plan.protocol, self.calibrator.settings.limit_deg
-        if self._check is None:
-            looks = Looks(self._rig, self._clock, protocol.circle_deg)
-            self._check = check_drift(looks, self._accepted, protocol.field_deg, limit_deg)
         try:
             next(self._check)
         except StopIteration as end:
-            self._drift, self._accepted = end.value, end.value.accepted
-            if end.value.problem:
-                self._react(Trouble(end.value.problem, restart=True))
+            if end.value:
+                self._react(Trouble(end.value, restart=True))
             else:
                 self._begin_trial()
-
-    def _stored_calibration(self) -> int | None:
-        accepted, visit = self._accepted, self._plan.visit
-        if accepted and visit and accepted.id is None:
-            report = accepted.attempt.report()
-            stored = self._study.add_calibration(
-                visit, accepted.calibration, report, accepted.override
-            )
-            self._accepted = replace(accepted, id=stored)
-        return self._accepted.id if self._accepted else None
 
     def _reorder(self) -> None:
         if self._phase is Phase.SAVING:
             return  # The order is stored with the trial's end.
         try:
             if self._plan.run is not None:
-                self._study.set_remaining_steps(self._plan.run, self._remaining)
+                self._study.set_remaining_steps(self._plan.run, self._course.remaining)
         except StorageError as error:
             self._react(Trouble(str(error), restart=False))
         else:
@@ -347,35 +263,28 @@ class Session:
 
     def _begin_trial(self) -> None:
         assert self._rig.opened is not None
-        step, protocol = self._remaining[0], self._plan.protocol
-        drift = self._drift.figures if self._drift else None
+        step = self._course.remaining[0]
+        drift = self._keeper.drift.figures if self._keeper.drift else None
         planned = self._plan.steps[step]
         stimulus = planned.design(self._seed()) if planned.design else planned.stimulus
         try:
             self._study.require_space()
             self._plan = self._plan.entered_in(self._study)
-            start = self._plan.trial_start(
-                step, stimulus, self._rig.opened, self._stored_calibration(), drift
-            )
-            self._study.set_remaining_steps(start.run, self._remaining)
+            calibration = self._keeper.stored_in(self._study, self._plan.visit)
+            start = self._plan.trial_start(step, stimulus, self._rig.opened, calibration, drift)
+            self._study.set_remaining_steps(start.run, self._course.remaining)
             trial = self._study.start_trial(start)
+            self._recorder = Recorder(self._study, trial, self._rig.gaze, self._rig.frames)
         except StorageError as error:
             self._react(Trouble(str(error), restart=False))
             return
-        self._recorder = Recorder(self._study, trial, self._rig.gaze, self._rig.frames)
-        self._last_step, self._drift = step, None
-        self._preludes.note_trial()
+        self._keeper.drift = None
+        self._course.begin_trial()
         self._enter(Phase.RUNNING)
-        self._show(Show(trial, step, stimulus, protocol.fixation_s, protocol.circle_deg))
+        self._show(self._recorder.trial, step, stimulus)
 
-    def _save(self, recorder: Recorder, waited_s: float) -> None:
-        if recorder.newest_gaze_s < self._ended_s and waited_s < _TAIL_S:
-            recorder.collect()
-            recorder.commit_when_due(self._clock())
-        elif not recorder.problem or waited_s >= _TAIL_S + COMMIT_INTERVAL_S:
-            if recorder.finish(self._interruption, self._remaining):
-                self._enter(self._after_saving)
-                assert self._last_step is not None
-                self._on_saved(recorder.trial, self._last_step)
-            else:
-                self._since_s = self._clock() - _TAIL_S
+    def _step_saving(self, recorder: Recorder) -> None:
+        assert self._course.last is not None
+        if recorder.save(self._clock(), self._course.remaining):
+            self._enter(self._after_saving)
+            self._on_saved(recorder.trial, self._course.last)
