@@ -16,14 +16,15 @@ VISIT_DAY = timedelta(hours=12)
 
 
 def idle_time(visit: Visit) -> timedelta:
-    """Return how long ago a visit's last trial began."""
-    return datetime.now().astimezone() - (visit.last_recorded_at or visit.started_at)
+    """Return how long ago a visit's last trial began, or how far the clock was set back since."""
+    return abs(datetime.now().astimezone() - (visit.last_recorded_at or visit.started_at))
 
 
 def open_visit(visits: Sequence[Visit]) -> Visit | None:
     """Return the one of a subject's visits that another protocol may join, if any."""
     recorded = [visit for visit in visits if visit.last_recorded_at]
-    return recorded[-1] if recorded and idle_time(recorded[-1]) < VISIT_DAY else None
+    last = max(recorded, key=lambda visit: visit.id, default=None)  # A clock can be set back.
+    return last if last and idle_time(last) < VISIT_DAY else None
 
 
 def add_subject(study: Study, subject: Subject) -> None:

@@ -12,6 +12,7 @@ from pursuitlab.records.result import Result
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import open_source, read_recordings
 from pursuitlab.records.study import Study
+from pursuitlab.records.study.streams import readable
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def run_job(job: Job) -> Iterator[Progress]:
     with open_source(job.source, job.reading) as source:
         recording = source.recording(job.trial)
         companions = tuple(source.companions(job.trial))
-        others = [source.recording(trial) for trial in companions]
+        others = [other for _, other in readable(source.recording, companions)]
     validate = validation_trials(job.validate, job.reading)
     # No choice may see the trials that will validate it.
     unseen = {(Path(r.source).resolve(), r.trial) for r in validate}

@@ -22,6 +22,7 @@ from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import StorageError
+from pursuitlab.records.study.streams import DamagedSamplesError
 from pursuitlab.records.tables.spreadsheets import Cell, Table, write_csv, write_parquet, write_xlsx
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
@@ -124,7 +125,11 @@ class Export:
         usable = 0
         for count, entry in enumerate(self._entries):
             self._progress("Writing", count / len(self._entries))
-            recording = self._study.recording(entry.id)
+            try:
+                recording = self._study.recording(entry.id)
+            except DamagedSamplesError as error:
+                self._problems.append(f"trial {entry.id} is left out: {error}")
+                continue
             if len(recording.time_s) < 2:
                 self._problems.append(f"trial {entry.id} is left out: it has under two samples")
                 continue

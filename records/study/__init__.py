@@ -18,7 +18,13 @@ from pursuitlab.records.study.imports import Intake
 from pursuitlab.records.study.norms import StudyNorms
 from pursuitlab.records.study.results import StudyResults
 from pursuitlab.records.study.sessions import StudySessions
-from pursuitlab.records.study.streams import onset_s, read_arrays, read_stream, recorded_fields
+from pursuitlab.records.study.streams import (
+    onset_s,
+    read_arrays,
+    read_stream,
+    readable,
+    recorded_fields,
+)
 
 
 class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
@@ -53,7 +59,8 @@ class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
         """Give the transaction that takes one source's trials. No session may be recording."""
         # Recorded trials are fingerprinted only now, so that their exports are known too.
         unmarked = self._select("SELECT id FROM trials EXCEPT SELECT trial FROM fingerprints")
-        marks = {trial: fingerprint(self.recording(trial)) for (trial,) in unmarked}
+        recordings = readable(self.recording, [trial for (trial,) in unmarked])
+        marks = {trial: fingerprint(recording) for trial, recording in recordings}
         with self._database.writing() as connection:
             intake = Intake(connection, source, visits)
             for trial, mark in marks.items():

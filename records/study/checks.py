@@ -1,7 +1,6 @@
 """What ``safekeeping`` needs of a study's file."""
 
 import sqlite3
-import zlib
 from collections import Counter
 from collections.abc import Callable
 
@@ -23,14 +22,6 @@ class StudyChecks(StudyIndex):
             for (table, parent), count in orphans.items()
         ]
 
-    def has_changed_samples(self, trial: int) -> bool:
-        """Tell whether a batch differs from its checksum. SQLite does not notice a changed byte."""
-        with self._database.reading() as connection:
-            query = "SELECT content, checksum FROM batches WHERE trial = ?"
-            return any(
-                zlib.crc32(c) != checksum for c, checksum in connection.execute(query, [trial])
-            )
-
     def copy_into(self, copy: sqlite3.Connection, progress: Callable[[float], None]) -> None:
         """Copy the study as it is now, whatever is recorded meanwhile."""
         with self._database.reading() as connection:
@@ -39,5 +30,5 @@ class StudyChecks(StudyIndex):
             connection.backup(
                 copy,
                 pages=_PAGES_PER_STEP,
-                progress=lambda _, left, total: progress(1 - left / total),
+                progress=lambda _, left, total: progress(1 - left / max(total, 1)),
             )

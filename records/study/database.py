@@ -1,11 +1,13 @@
 """The study's SQLite file: opening it safely, and its failures in plain words."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -27,6 +29,11 @@ _CAUSES = {
 
 class StorageError(PursuitLabError):
     """The study could not be read or written. What was committed earlier is intact."""
+
+
+def _uri(path: Path) -> str:
+    """Unlike ``as_uri``, make no host of a Windows share's server, which SQLite would refuse."""
+    return "file:" + quote(os.fsencode(path.resolve()), safe="")
 
 
 class Database:
@@ -66,6 +73,14 @@ class Database:
                 stack.callback(connection.execute, "PRAGMA query_only = TRUE")
             stack.enter_context(connection).execute("BEGIN IMMEDIATE")
             yield connection
+
+    def checkpoint(self) -> None:
+        """Bring the file itself up to date, for whoever copies it without its log.
+
+        This waits for no reader, and what it cannot do stays safe in the log.
+        """
+        with suppress(sqlite3.Error):
+            self._connection().execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def rewrite(self) -> None:
         """Build the file anew and empty its log, so that neither holds a deleted row's bytes."""
@@ -133,12 +148,13 @@ class Database:
         thread = threading.get_ident()
         if thread not in self._connections:
             # Even a reader asks for write access, which SQLite needs to recover from a crash.
-            address = f"{(self.folder / FILE_NAME).resolve().as_uri()}?mode=rw"
+            address = f"{_uri(self.folder / FILE_NAME)}?mode=rw"
             connection = self._connections[thread] = sqlite3.connect(
                 address, uri=True, isolation_level=None, check_same_thread=False
             )
             connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"
+                # Without fullfsync, macOS leaves a commit in the disk's own cache.
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
                 f"PRAGMA query_only = {not self._writable};"
             )
         return self._connections[thread]

@@ -81,6 +81,7 @@ class StudyResults(StudyIndex):
                 archive.getvalue(),
             ],
         )
+        self._database.checkpoint()
 
     def summary(self, trial: int) -> dict[str, Any] | None:
         """Return the numbers of a trial's stored result, if it has one."""

@@ -91,7 +91,5 @@ def _list_trials(study: Study, trials: list[int]) -> list[str]:
 
 
 def _read_trial(study: Study, trial: int) -> list[str]:
-    if study.has_changed_samples(trial):
-        return [f"trial {trial}: its samples are not as they were recorded"]
     study.recording(trial), study.conditions(trial), study.result(trial)
     return []

@@ -37,7 +37,10 @@ class StudySessions(StudyIndex):
 
     def require_space(self) -> None:
         """Raise unless the disk has room for a trial."""
-        free_bytes = shutil.disk_usage(self.path).free
+        try:
+            free_bytes = shutil.disk_usage(self.path).free
+        except OSError as error:
+            raise StorageError(f"{self.path}: the folder is gone: {error.strerror}") from error
         if free_bytes < MIN_FREE_BYTES:
             raise StorageError(
                 f"{self.path}: the disk is full or nearly so ({free_bytes // 10**6} MB free; "
@@ -106,3 +109,4 @@ class StudySessions(StudyIndex):
                    WHERE id = (SELECT run FROM trials WHERE id = ?)""",
                 [json.dumps(remaining_steps), trial],
             )
+        self._database.checkpoint()

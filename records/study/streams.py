@@ -3,19 +3,25 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.calibration import Calibration
-from pursuitlab.records.recording import Origin, Target, eyes_of
+from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.recording import Origin, Recording, Target, eyes_of
 from pursuitlab.records.samples import FRAME, GAZE, blank
 
 STREAMS = {"gaze": GAZE, "frames": FRAME}
 #: An imported array is stored and read in batches of this many rows, so it is never held twice.
 _BATCH_ROWS = 100_000
+
+
+class DamagedSamplesError(PursuitLabError):
+    """A batch differs from its checksum. SQLite itself does not notice a changed byte."""
 
 
 def append_batch(connection: sqlite3.Connection, trial: int, stream: str, rows: Records) -> None:
@@ -31,11 +37,7 @@ def append_batch(connection: sqlite3.Connection, trial: int, stream: str, rows: 
 
 def read_stream(connection: sqlite3.Connection, trial: int, stream: str) -> Records:
     """Return all rows of a stream. A field that the stored layout lacks is missing."""
-    batches = connection.execute(
-        """SELECT dtype, content FROM batches JOIN layouts ON layouts.id = layout
-           WHERE trial = ? AND stream = ? ORDER BY batches.id""",
-        [trial, stream],
-    ).fetchall()
+    batches = [batch[1:] for batch in _batches(connection, trial, stream)]
     if not batches:
         return blank(STREAMS[stream], 0)
     layout = _dtype(batches[0][0])
@@ -61,16 +63,39 @@ def append_array(
 def read_arrays(connection: sqlite3.Connection, trial: int) -> dict[str, Floats]:
     """Return the arrays of an imported trial, in the order in which they were stored."""
     contents: dict[tuple[str, str], bytearray] = {}
-    for name, layout, content in connection.execute(
-        """SELECT stream, dtype, content FROM batches JOIN layouts ON layouts.id = layout
-           WHERE batches.id IN (SELECT id FROM batches WHERE trial = ?) ORDER BY batches.id""",
-        [trial],
-    ):
+    for name, layout, content in _batches(connection, trial):
         contents.setdefault((name, layout), bytearray()).extend(content)
     return {
         name: np.frombuffer(content, _dtype(layout))["values"]
         for (name, layout), content in contents.items()
     }
+
+
+def readable(
+    read: Callable[[int], Recording], trials: Iterable[int]
+) -> Iterator[tuple[int, Recording]]:
+    """Yield the trials that are not damaged, for work that can do without the others."""
+    for trial in trials:
+        with suppress(DamagedSamplesError):
+            yield trial, read(trial)
+
+
+def _batches(
+    connection: sqlite3.Connection, trial: int, stream: str | None = None
+) -> Iterator[tuple[str, str, bytes]]:
+    """Yield the stream, layout and checked content of a trial's batches, in order."""
+    for name, layout, content, checksum in connection.execute(
+        """SELECT stream, dtype, content, checksum FROM batches JOIN layouts ON layouts.id = layout
+           WHERE batches.id IN
+               (SELECT id FROM batches WHERE trial = ? AND stream = coalesce(?, stream))
+           ORDER BY batches.id""",
+        [trial, stream],
+    ):
+        if not isinstance(content, bytes) or zlib.crc32(content) != checksum:
+            raise DamagedSamplesError(
+                f"the samples of trial {trial} are damaged. Only a backup has them as recorded"
+            )
+        yield name, layout, content
 
 
 def recorded_fields(

@@ -1,5 +1,6 @@
 import re
 from collections import namedtuple
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pursuitlab.app.live.refresh import measure_refresh
 from pursuitlab.app.live.setup import FieldTooLargeError, Monitor, Setup
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.live.watch import glimpse
+from pursuitlab.app.visiting import SITTING, idle_time, open_visit
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study
 
@@ -239,3 +241,20 @@ def test_the_operator_sees_whether_the_eye_follows(bench, gain, expected):
         bench.run_for(0.5)
         seen.append(glimpse(bench.rig.gaze, bench.rig.frames, bench.clock(), 5).is_following)
     assert seen.count(expected) >= 10
+
+
+def test_no_trial_begins_when_the_studys_folder_is_gone(bench, study, tmp_path):
+    session = bench.begin()
+    study.path = tmp_path / "unplugged"
+    session.start()
+    assert session.state.phase is Phase.PAUSED
+    assert "folder is gone" in session.state.trouble.reason
+
+
+def test_a_clock_that_is_set_back_does_not_reopen_an_earlier_visit(bench, study, monkeypatch):
+    for hours in (1, 0):
+        stamp = (datetime.now().astimezone() + timedelta(hours=hours)).isoformat()
+        monkeypatch.setattr("pursuitlab.records.study.sessions.timestamp", lambda s=stamp: s)
+        bench.begin().start()
+    assert open_visit(study.visits("S1")).id == 2
+    assert idle_time(study.visit(1)) > SITTING

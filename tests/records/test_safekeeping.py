@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import stat
 import sys
@@ -12,6 +13,7 @@ from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import FILE_NAME
 from pursuitlab.records.study.safekeeping import back_up, verify
+from pursuitlab.records.study.streams import readable
 
 MARKED_S = 1234.56789
 
@@ -63,7 +65,18 @@ def test_one_changed_bit_of_a_sample_is_found(study):
     content = bytearray((study.path / FILE_NAME).read_bytes())
     content[content.rindex(np.float64(MARKED_S).tobytes())] ^= 1
     (study.path / FILE_NAME).write_bytes(content)
-    assert problems_of(study.path) == ["trial 2: its samples are not as they were recorded"]
+    [problem] = problems_of(study.path)
+    assert "the samples of trial 2 are damaged" in problem
+    with Study(study.path) as damaged:
+        assert [trial for trial, _ in readable(damaged.recording, [1, 2])] == [1]
+
+
+def test_a_copy_of_an_open_studys_file_holds_every_ended_trial(study, tmp_path):
+    study.end_trial(2, None, [])
+    (tmp_path / "copy").mkdir()
+    shutil.copy(study.path / FILE_NAME, tmp_path / "copy")
+    with Study(tmp_path / "copy") as copy:
+        assert (copy.entry(2).status, len(copy.stream(2, "gaze"))) == ("complete", 500)
 
 
 @pytest.mark.parametrize(
