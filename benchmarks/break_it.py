@@ -1,144 +1,108 @@
-"""Kills the application and its processes at random moments, and checks what is left.
+"""Breaks the real processes in every way that a clinic's day might, and checks what is left.
 
-    xvfb-run -a uv run python benchmarks/break_it.py [KILLS]
+    scripts/break [--short] [--kills N] [--seed N] [FAULT]...
 
-It exits non-zero if a study does not open, more than half a second is lost, a gap is unmarked, or
-a process or shared memory is left behind.
+It exits non-zero if anything that must hold does not. See docs/robustness.md.
 """
 
-import multiprocessing
-import random
+import argparse
+import os
 import sys
 import tempfile
-import time
-from dataclasses import dataclass, field
+from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
-import psutil
+from breaking import equipment, storage
+from breaking.application import Application
+from breaking.checks import BrokenError, UnavailableError
+from breaking.kills import CHILDREN, MOMENTS, Killer
 
-from pursuitlab.app.lab import Lab
-from pursuitlab.app.live.plan import plan_session
-from pursuitlab.app.live.setup import Setup
-from pursuitlab.app.live.state import Phase
-from pursuitlab.protocols.protocol import Protocol
-from pursuitlab.records.clock import now_s
-from pursuitlab.records.study import Study
+from pursuitlab.records.errors import PursuitLabError
 
-RATE_HZ = 600
 MOST_LOST_S = 0.5
-VICTIMS = ("application", "presenter", "acquisition", "analysis")
-TRIAL = {"stimulus": {"duration_s": 4}, "repeats": 400}
-PROTOCOL = Protocol(name="break", wait_for_key=False, rest_s=0.2, fixation_s=0.3, trial=[TRIAL])
+SHORT = (
+    storage.full_disk,
+    storage.read_only_folder,
+    storage.damaged_database,
+    storage.newer_database,
+    storage.copied_while_open,
+    equipment.window_closed,
+)
+FAULTS = (
+    *SHORT,
+    storage.full_disk_for_good,
+    storage.awkward_path,
+    equipment.wall_clock_changed,
+    equipment.tracker_stalls,
+    equipment.tracker_floods,
+    equipment.process_hangs,
+)
 
 
-@dataclass
-class Tally:
-    kills: int = 0
-    in_trial: int = 0
-    lost_s: list[float] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+def print_row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def application(folder, board, pipe):
-    """Record for ever; publish the running trial and the newest sample that was received."""
-    lab = Lab(Study(folder, writable=True))
-    lab.begin(plan_session("S1", PROTOCOL, Setup(tracker_settings={"rate_hz": RATE_HZ})))
-    while True:
-        state, newest = lab.state, lab.rig.gaze.latest(1)
-        board[0] = state.trial if state and state.phase is Phase.RUNNING else 0
-        board[1] = newest["time_s"][0] if len(newest) else 0
-        board[2] = bool(state and state.phase in (Phase.READY, Phase.RUNNING))
-        if state and state.phase is Phase.PAUSED:
-            lab.command("start")
-        if pipe.poll(0.005) and pipe.recv():
-            pipe.send({child.name: child.pid for child in multiprocessing.active_children()})
-        while not lab.news.empty():
-            lab.news.get()
+def print_heading(*cells):
+    print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
 
 
-def wait_for(condition, patience_s=120):
-    deadline_s = now_s() + patience_s
-    while not condition():
-        if now_s() > deadline_s:
-            return False
-        time.sleep(0.01)
-    return True
+def try_faults(faults, folder):
+    """Print what came of each fault, and tell whether all was well."""
+    print_heading("Fault", "What must hold", "Seen")
+    is_well = True
+    with ExitStack() as stack:
+        application = stack.enter_context(Application())
+        for fault in faults:
+            (own := folder / fault.__name__).mkdir()
+            try:
+                seen = fault(application, own)
+            except UnavailableError as error:
+                seen = f"skipped: {error}"
+            except (BrokenError, PursuitLabError) as error:
+                seen, is_well = f"**FAILED**: {error}", False
+                application.kill()
+                application = stack.enter_context(Application())
+            print_row(f"`{fault.__name__}`", fault.__doc__, seen)
+    return is_well
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def shared_memory():
-    return set(Path("/dev/shm").glob("*"))
-
-
-def inspect(folder, trial, received_s, tally):
-    """Hold the study against what the application had received when the kill came."""
-    with Study(folder) as study:
-        for entry in study.trials()[-2:]:
-            steps_s = np.diff(study.recording(entry.id).time_s)
-            if entry.status == "complete" and steps_s.max(initial=0) > 1.5 / RATE_HZ:
-                tally.faults.append(f"trial {entry.id} is complete but has a gap")
-        if trial and study.entry(trial).status == "interrupted":
-            stored_s = study.stream(trial, "gaze")["time_s"]
-            tally.in_trial += 1
-            tally.lost_s += [max(received_s - time_s, 0.0) for time_s in stored_s[-1:]]
-
-
-def one_life(folder, chance, tallies):
-    """Start the application, kill each of its processes in turn, and then the application."""
-    context = multiprocessing.get_context("spawn")
-    board, (pipe, theirs) = context.RawArray("d", 3), context.Pipe()
-    process = context.Process(target=application, args=(folder, board, theirs))
-    process.start()
-    children = chance.sample(VICTIMS[1:], 3)
-    for victim in [*children, VICTIMS[0]]:
-        tally = tallies[victim]
-        if not wait_for(lambda: board[2]):
-            tally.faults.append("the session did not go on")
-        time.sleep(chance.uniform(0, 4.5))
-        pipe.send(True)
-        pids, family = (
-            pipe.recv() | {VICTIMS[0]: process.pid},
-            psutil.Process(process.pid).children(),
-        )
-        trial, received_s = int(board[0]), board[1]
-        psutil.Process(pids[victim]).kill()
-        tally.kills += 1
-        if victim == VICTIMS[0]:
-            process.join()
-            if not wait_for(lambda family=family: not any(map(is_alive, family)), 30):
-                tally.faults.append("a process was left behind")
-            Study(folder, writable=True).close()
-        else:
-            time.sleep(1)
-        inspect(folder, trial, received_s, tally)
-
-
-def break_it(kills, seed=0):
-    """Return a tally for each kind of victim."""
-    tallies, chance = {victim: Tally() for victim in VICTIMS}, random.Random(seed)
-    before = shared_memory()
-    with tempfile.TemporaryDirectory(suffix=" é") as folder:
-        for _ in range(kills // len(VICTIMS)):
-            one_life(Path(folder), chance, tallies)
-    if shared_memory() - before:
-        tallies[VICTIMS[0]].faults.append("shared memory was left behind")
-    return tallies
+def try_kills(kills, seed, folder, most_lost_s):
+    """Print what came of the kills, and tell whether all was well."""
+    killer, lives = Killer(folder, seed), kills // (len(CHILDREN) + 1)
+    for life in range(lives):
+        killer.live(life)
+        faults = sum(len(tally.faults) for tally in killer.tallies.values())
+        print(f"Round {life + 1} of {lives}: {faults} faults so far", file=sys.stderr)
+    print_heading("Killed", *map(str.capitalize, MOMENTS), "Most lost (s)", "Faults")
+    for victim, tally in killer.tallies.items():
+        if tally.lost_s > most_lost_s:
+            tally.faults.append(f"more than {most_lost_s} s was lost")
+        counts = (tally.moments[moment] for moment in MOMENTS)
+        print_row(victim, *counts, f"{tally.lost_s:.2f}", "; ".join(tally.faults) or "none")
+    return not any(tally.faults for tally in killer.tallies.values())
 
 
 def main():
-    tallies = break_it(int(sys.argv[1]) if sys.argv[1:] else 200)
-    print("| Killed | Times | Trials broken off | Most lost (s) | Faults |\n|---|---|---|---|---|")
-    for victim, tally in tallies.items():
-        most_s, faults = max(tally.lost_s, default=0), "; ".join(tally.faults) or "none"
-        print(f"| {victim} | {tally.kills} | {tally.in_trial} | {most_s:.2f} | {faults} |")
-    return any(t.faults or max(t.lost_s, default=0) > MOST_LOST_S for t in tallies.values())
+    by_name = {fault.__name__: fault for fault in FAULTS}
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("faults", nargs="*", metavar="FAULT", help=", ".join(by_name))
+    parser.add_argument("--short", action="store_true", help="a minute's worth, and nothing timed")
+    parser.add_argument("--kills", type=int, metavar="N", help="this many kills and no other fault")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    given = parser.parse_args()
+    if unknown := set(given.faults) - set(by_name):
+        parser.error(f"there is no fault {unknown.pop()}")
+    faults, kills = (SHORT, 4) if given.short else (FAULTS, 200)
+    if given.faults or given.kills:
+        faults, kills = [by_name[name] for name in given.faults], given.kills
+    with tempfile.TemporaryDirectory(suffix=" é") as name:
+        folder, most_lost_s = Path(name), float("inf") if given.short else MOST_LOST_S
+        # Keep preferences, logs and rescued trials out of the tester's home.
+        os.environ |= {f"XDG_{kind}_HOME": name for kind in ("CONFIG", "DATA", "STATE")}
+        well = [try_faults(faults, folder)] if faults else []
+        well += [try_kills(kills, given.seed, folder, most_lost_s)] if kills else []
+    return not all(well)
 
 
 if __name__ == "__main__":
