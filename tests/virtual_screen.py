@@ -15,10 +15,11 @@ HAS_XVFB = all(shutil.which(program) for program in ("Xvfb", "xrandr", "xdotool"
 needs_xvfb = pytest.mark.skipif(not HAS_XVFB, reason="Xvfb, xrandr or xdotool is absent")
 
 
-def start():
+def start(scale=1):
     """Start the server and return its display. It ends with this process, and so after Qt."""
     lifeline, _held_until_exit = os.pipe()
-    size = f"{2 * WIDTH_PX}x{HEIGHT_PX}x24"
+    width_px, height_px = scale * WIDTH_PX, scale * HEIGHT_PX
+    size = f"{2 * width_px}x{height_px}x24"
     script = f"exec 3<&0; Xvfb -displayfd 1 -screen 0 {size} -noreset & (read _ <&3; kill $!) &"
     with subprocess.Popen(
         ["sh", "-c", script], stdin=lifeline, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
@@ -26,8 +27,8 @@ def start():
         display = f":{int(shell.stdout.readline())}"
     width_mm, height_mm = (round(10 * side_cm) for side_cm in SIZE_CM)
     for monitor in (
-        ["OPERATOR", f"{WIDTH_PX}/340x{HEIGHT_PX}/190+0+0", "screen"],
-        ["SUBJECT", f"{WIDTH_PX}/{width_mm}x{HEIGHT_PX}/{height_mm}+{WIDTH_PX}+0", "none"],
+        ["OPERATOR", f"{width_px}/340x{height_px}/190+0+0", "screen"],
+        ["SUBJECT", f"{width_px}/{width_mm}x{height_px}/{height_mm}+{width_px}+0", "none"],
     ):
         command = ["xrandr", "--display", display, "--setmonitor", *monitor]
         subprocess.run(command, check=True, capture_output=True)
