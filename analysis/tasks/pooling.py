@@ -12,7 +12,7 @@ from pursuitlab.analysis.tasks.table import RATE_TOLERANCE, TASKS, Gate, Row, Si
 def pool(summaries: Iterable[Mapping[str, Any]]) -> list[TaskSummary]:
     """Return one result for each task and condition among one visit's trial summaries.
 
-    Each has the shape of a trial's own ``task``. Excluded trials are left out.
+    Each has the shape of a trial's own ``task``. Excluded and interrupted trials are left out.
     """
     return [pool_blocks([summary["task"] for summary in group]) for group in groups(summaries)]
 
@@ -22,7 +22,7 @@ def groups(summaries: Iterable[Mapping[str, Any]]) -> list[list[Mapping[str, Any
     found: dict[tuple[object, ...], list[Mapping[str, Any]]] = {}
     for summary in summaries:
         task = summary["task"]
-        if task["name"] in TASKS and not summary["excluded"]:
+        if task["name"] in TASKS and not summary["excluded"] and summary["status"] == "complete":
             kind = (summary["subject"], summary["origin"], task["name"], task["condition"])
             found.setdefault(kind, []).append(summary)
     return list(found.values())

@@ -90,6 +90,7 @@ def test_people_origins_conditions_and_excluded_trials_are_kept_apart():
     one = measured(short("sine")).summary
     faster = measured(performed("sine", {"frequency_hz": 0.8}).recording).summary
     others = [one | {"subject": "B"}, one | {"origin": "measured"}, one | {"excluded": "slept"}]
+    others.append(one | {"status": "interrupted"})
     assert [task["blocks"] for task in pool([one, faster, one, *others])] == [2, 1, 1, 1]
 
 
