@@ -28,4 +28,7 @@ def explain(error: BaseException) -> str:
         with log.open("a", encoding="utf-8") as file:
             file.write(f"{datetime.now():%Y-%m-%d %H:%M} {VERSION} {type(error).__name__}\n")
             file.writelines(places)
-    return f"unexpected {type(error).__name__}: {error} (logged in {log})"
+    return (
+        f"PursuitLab met an unexpected error ({type(error).__name__}: {error}). To have it mended, "
+        f"send the developers {log}, which holds no personal data."
+    )

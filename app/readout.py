@@ -82,6 +82,15 @@ def pursuit_axes(summary: Summary) -> Mapping[str, Summary]:
     return axes if summary["task"]["name"] in PURSUIT_TASKS else {}
 
 
+def measured_axes(summary: Summary) -> Mapping[str, Summary]:
+    """Return the axes whose gain and latency over the whole trial are shown.
+
+    On step-ramps they would mix the start of each ramp with its steady state and the rests, and
+    contradict the task's own.
+    """
+    return {} if summary["task"]["name"] == "step_ramp" else pursuit_axes(summary)
+
+
 def task_rows(task: TaskSummary) -> list[TaskRow]:
     """Return a task's measures, and then a row for each reason that stands in place of some."""
     measures, rows = TASKS[task["name"]].measures, []
@@ -121,7 +130,7 @@ def task_notes(task: TaskSummary, *, delays_include_latency: bool) -> list[str]:
 
 def measure_rows(summary: Summary) -> list[list[str]]:
     """Return each measure's label and its value on each axis."""
-    axes = pursuit_axes(summary).values()
+    axes = measured_axes(summary).values()
     return [
         [measure.label, *(number(a.get(key), measure.decimals, measure.scale) for a in axes)]
         for key, measure in MEASURES.items()
@@ -163,7 +172,7 @@ def notes(summary: Summary) -> list[str]:
         reasons = {
             MEASURES[key].label.split(" (")[0]: reason
             for key, reason in found["withheld"].items()
-            if key in MEASURES
+            if key in MEASURES and axis in measured_axes(summary)
         }
         reasons |= {m["label"]: m["withheld"] for m in found.get("models", {}).values()}
         for label, reason in reasons.items():
@@ -174,7 +183,9 @@ def notes(summary: Summary) -> list[str]:
         lines.append(f"Saccades: {summary['saccades']['withheld']}")
     if summary["excluded"]:
         lines.append(f"Excluded: {summary['excluded']}")
-    timed = any(found.get("pursuit_latency_s") is not None for found in summary["axes"].values())
+    timed = any(
+        found.get("pursuit_latency_s") is not None for found in measured_axes(summary).values()
+    )
     unknown = summary["delays_include_latency"]
     lines += task_notes(summary["task"], delays_include_latency=unknown)
     return list(dict.fromkeys(lines + [_OWN_LATENCY] * (timed and unknown)))
@@ -182,8 +193,10 @@ def notes(summary: Summary) -> list[str]:
 
 def _scope(summary: Summary, labels_by_axis: Mapping[str, list[str]]) -> str:
     labels = list(dict.fromkeys(label for found in labels_by_axis.values() for label in found))
-    everything = len(MEASURES) + len(summary["settings"]["models"])
+    measures = len(MEASURES) * bool(measured_axes(summary))
+    everything = measures + len(summary["settings"]["models"])
     whole = "Pursuit and models" if is_clinical(summary) else "Every measure"
+    whole = whole if measures else "Models"
     scope = whole if len(labels) == everything else ", ".join(labels)
     if len(labels_by_axis) < len(summary["axes"]):
         scope += f" ({AXIS_NAMES[next(iter(labels_by_axis))].lower()})"

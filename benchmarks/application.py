@@ -15,6 +15,16 @@ from pathlib import Path
 
 COMMAND = Path(sys.executable).with_name("pursuitlab")
 TRIALS = 10_000
+TASKS = """wait_for_key = false
+rest_s = 0
+trial = [
+    { task = "step_ramp", count = 6 },
+    { stimulus = "thesis-slow" },
+    { task = "prosaccade", count = 8 },
+    { task = "fixation", duration_s = 10 },
+    { task = "sine", frequency_hz = 0.8, cycles = 5 },
+]
+"""
 now_s = time.perf_counter
 
 
@@ -56,25 +66,31 @@ def window_on(folder):
 
     lab = Lab(asleep=True)
     with open_window(lab) as window:
+        window.workspace.noticed.connect(lambda text: text and print(text, file=sys.stderr))
         window.workspace.open_study(folder)
         yield window
     lab.close()
 
 
 def run_events(until):
-    """Run Qt's events until a condition holds; return the longest that they were held up."""
+    """Run Qt's events until a condition holds; return the longest that they were held up.
+
+    That is given by the clock, and as the CPU time of the window's thread, which other programs
+    do not add to.
+    """
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    loop, timer, times_s = (
-        QEventLoop(),
-        QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
-        [now_s()],
-    )
-    timer.timeout.connect(lambda: (times_s.append(now_s()), until() and loop.quit()))
+    def tick():
+        times_s.append((now_s(), time.thread_time()))
+        if until():
+            loop.quit()
+
+    loop, times_s = QEventLoop(), [(now_s(), time.thread_time())]
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=tick)
     timer.start()
     loop.exec()
     timer.stop()
-    return max(later - earlier for earlier, later in pairwise(times_s))
+    return [max(b - a for a, b in pairwise(clock_s)) for clock_s in zip(*times_s, strict=True)]
 
 
 def late_share(study, trials):
@@ -86,7 +102,7 @@ def session_in_window(figures, folder):
     with window_on(folder) as window:
         run_events(window.windowHandle().isExposed)
         window.repaint()
-        figures["usable_s"] = now_s() - figures["started_s"]
+        figures["usable_s"] = now_s() - figures["started_s"], time.thread_time()
         workspace, review = window.workspace, window.review
         window.subject.demo.click()
         run_events(lambda: workspace.state and workspace.state.is_in_trial)
@@ -97,13 +113,26 @@ def session_in_window(figures, folder):
         window.go_to("Review")
         steps_s = []
         for trial in "21212121":
-            start_s = now_s()
+            start_s, cpu_s = now_s(), time.process_time()
             review.trials.step(1 if trial == "2" else -1)
             run_events(lambda trial=trial: (review.panel.summary or {}).get("trial") == trial)
             window.repaint()
-            steps_s.append(now_s() - start_s)
-            run_events(lambda start_s=start_s: now_s() > start_s + 0.4)
+            steps_s.append((now_s() - start_s, time.process_time() - cpu_s))
+            run_events(lambda start_s=start_s: now_s() > start_s + 0.6)
         figures["step_s"] = sorted(steps_s[1:])[3]
+
+
+def tasks_with_norm(figures, folder):
+    """Record what draws most: one task after another without a rest, each compared with a norm."""
+    from pursuitlab.app.live.plan import plan_session
+    from pursuitlab.protocols.protocol import load_protocol
+
+    (path := folder.with_suffix(".toml")).write_text(TASKS)
+    with window_on(folder) as window:
+        workspace = window.workspace
+        workspace.begin(lambda: plan_session("S1", load_protocol(str(path)), workspace.setup))
+        run_events(lambda: workspace.state and workspace.state.is_in_trial)
+        figures["stall_s"] = run_events(lambda: not workspace.state.is_active)
 
 
 def large_study(figures, small, folder):
@@ -150,6 +179,7 @@ def bare_psychopy(figures):
 
 def main():
     from pursuitlab.analysis import warm_up
+    from pursuitlab.app.compare.demonstration import create_demonstration
     from pursuitlab.records.study import Study
     from pursuitlab.records.tables.recording_table import write_table
 
@@ -163,6 +193,8 @@ def main():
         target_deg = trial.target.at(trial.time_s)
         write_table(folder / "a.csv", trial.time_s, target_deg=target_deg, eyes_deg=trial.eyes_deg)
         shown = in_new_process(session_in_window, folder / "window")
+        create_demonstration(folder / "norm", patients=1)
+        clinical = in_new_process(tasks_with_norm, folder / "norm")
         rows = [
             ("`--help`", command_s("--help"), 0.3),
             ("The window is usable", shown["usable_s"], 2),
@@ -175,12 +207,12 @@ def main():
                 1,
             ),
             ("Longest stall of the window in a session", shown["stall_s"], 0.05),
+            ("The same, with five tasks and a norm", clinical["stall_s"], 0.05),
         ]
-    print("| Wait | Measured (s) | Budget (s) |\n|---|---|---|")
-    print(
-        *(f"| {what} | {taken_s:.3f} | {budget_s:g} |" for what, taken_s, budget_s in rows),
-        sep="\n",
-    )
+    print("| Wait | Measured (s) | Of that, CPU (s) | Budget (s) |\n|---|---|---|---|")
+    for what, taken_s, budget_s in rows:
+        wall_s, *cpu_s = [taken_s] if isinstance(taken_s, float) else taken_s
+        print(f"| {what} | {wall_s:.3f} | {''.join(f'{s:.3f}' for s in cpu_s)} | {budget_s:g} |")
     print("\n| Late frames in 52 s | Share |\n|---|---|")
     print(f"| A bare PsychoPy loop | {in_new_process(bare_psychopy)['late']:.2%} |")
     print(f"| A session without the window | {late:.2%} |")

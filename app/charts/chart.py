@@ -62,7 +62,20 @@ class Line:
     meaning: str
     x: Floats
     y: Floats
-    style: Literal["solid", "dashed", "dots"] = "solid"
+    #: Spots are large dots, for the one trial or person among many.
+    style: Literal["solid", "dashed", "dots", "spots"] = "solid"
+
+
+def dots(
+    label: str,
+    meaning: str,
+    pairs: Sequence[Sequence[float | None]] | Floats,
+    style: Literal["dots", "spots"] = "dots",
+) -> list[Line]:
+    """Return the pairs that have both values as a line of dots, or no line if none has."""
+    points = np.array(pairs, dtype=float).reshape(-1, 2)
+    points = points[np.isfinite(points).all(axis=1)]
+    return [Line(label, meaning, points[:, 0], points[:, 1], style)] if len(points) else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +125,8 @@ class Chart:
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     log_x: bool = False
+    #: Whether x counts something, so that its ticks are whole numbers.
+    counts_x: bool = False
     square: bool = False
     #: A thin strip that holds nothing but its bands, in full colour.
     is_strip: bool = False

@@ -6,8 +6,15 @@ import numpy as np
 
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.analysis.tasks.table import TASKS, title
-from pursuitlab.app.charts.chart import Chart, Line, Sheet
-from pursuitlab.app.readout import AXIS_NAMES, MEASURES, Summary, is_clinical, pursuit_axes
+from pursuitlab.app.charts.chart import Chart, Sheet, dots
+from pursuitlab.app.readout import (
+    AXIS_NAMES,
+    MEASURES,
+    Summary,
+    is_clinical,
+    measured_axes,
+    pursuit_axes,
+)
 from pursuitlab.records.arrays import Floats
 
 #: A model's coefficients can be compared only between fits that agree in these.
@@ -25,7 +32,7 @@ def quantities(summary: Summary, axis: str) -> dict[str, float]:
     values = _task_quantities(summary) | {
         measure.label: found[key] * measure.scale
         for key, measure in MEASURES.items()
-        if found.get(key) is not None
+        if found.get(key) is not None and axis in measured_axes(summary)
     }
     for name, model in found.get("models", {}).items():
         values |= {f"{MODEL_LABELS[name]}: {key}": v for key, v in model["parameters"].items()}
@@ -40,12 +47,8 @@ def cloud(current: Summary, others: Sequence[Summary], labels: tuple[str, str]) 
         kind = _kind(current, axis, labels)
         alike = [other for other in others if _kind(other, axis, labels) == kind]
         lines = [
-            Line(label, meaning, points[:, 0], points[:, 1], "dots")
-            for label, meaning, summaries in [
-                ("Other trials", "guide", alike),
-                ("This trial", "gaze", [current]),
-            ]
-            if len(points := _points(summaries, axis, labels))
+            *dots("Other trials", "guide", _points(alike, axis, labels)),
+            *dots("This trial", "gaze", _points([current], axis, labels), "spots"),
         ]
         left_out = len(others) - len(alike)
         name = title(current["task"]) if of_task else AXIS_NAMES[axis]

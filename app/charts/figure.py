@@ -1,6 +1,8 @@
 """Draws sheets of charts into a PNG, SVG or PDF file, with no display."""
 
+import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import findfont, findSystemFonts, fontManager, get_font
+from matplotlib.ft2font import FT2Font
+from matplotlib.ticker import MaxNLocator
 
 from pursuitlab.app.charts.chart import DIVERGING, Chart, Sheet, colour
 from pursuitlab.records.errors import PursuitLabError
@@ -16,11 +21,14 @@ from pursuitlab.records.errors import PursuitLabError
 SUFFIXES = (".png", ".svg", ".pdf")
 #: A picture stacks its sheets, and grows too tall to open past this many. A PDF has pages.
 MAX_STACKED = 40
+_FAMILY = "DejaVu Sans"
+_MESSAGE_WIDTH = 44
 _SHEET_INCHES = (11.0, 6.5)
 _STYLES: dict[str, dict[str, Any]] = {
     "solid": {},
     "dashed": {"linestyle": "--"},
     "dots": {"linestyle": "", "marker": "o", "markersize": 4},
+    "spots": {"linestyle": "", "marker": "o", "markersize": 8, "markeredgecolor": "white"},
 }
 
 
@@ -52,10 +60,33 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
     for part, (title, sheet) in zip(parts, sheets, strict=True):
         # Wrapping reads text between dollar signs as a formula, even with parse_math off.
         part.suptitle(
-            title.replace("$", r"\$"), fontweight="bold", fontsize=11, wrap=True, parse_math=True
+            title.replace("$", r"\$"),
+            fontfamily=_families_for(title),
+            fontweight="bold",
+            fontsize=11,
+            wrap=True,
+            parse_math=True,
         )
         draw_sheet(part, sheet)
     return figure
+
+
+def _families_for(text: str) -> list[str]:
+    """Return the usual font, and those of the system's that have the letters which it lacks."""
+    families, lacking = [_FAMILY], set(map(ord, text))
+    if not (lacking := lacking - get_font(findfont(_FAMILY)).get_charmap().keys()):
+        return families
+    # Matplotlib's own list of fonts is a cache, which knows none that was installed since.
+    for path in sorted(findSystemFonts()):
+        with suppress(OSError, RuntimeError, ValueError):  # Damaged, or made of pictures.
+            font = FT2Font(path)
+            if found := lacking & font.get_charmap().keys():
+                fontManager.addfont(path)
+                families.append(font.family_name)
+                lacking -= found
+        if not lacking:
+            break
+    return families
 
 
 def draw_sheet(part: Figure | SubFigure, sheet: Sheet) -> None:
@@ -79,16 +110,15 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     axes.set_title(chart.title, loc="left", fontsize=10)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.yaxis.set_visible(not chart.is_strip)
-    axes.axis(chart.has_axes)
+    axes.yaxis.set_visible(not (chart.is_strip or chart.is_empty))
+    is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1
+    axes.axis(chart.has_axes and (is_shared or not chart.is_empty))
     if chart.is_empty:
-        axes.text(0.5, 0.5, chart.empty, ha="center", color="grey", transform=axes.transAxes)
-        axes.set_yticks([])
+        why = textwrap.fill(chart.empty, _MESSAGE_WIDTH)
+        axes.text(0.5, 0.5, why, ha="center", color="dimgrey", transform=axes.transAxes)
         return
     for line in chart.lines:
-        style: dict[str, Any] = {"color": colour(line.meaning), "linewidth": 1.1} | _STYLES[
-            line.style
-        ]
+        style = {"color": colour(line.meaning), "linewidth": 1.1, **_STYLES[line.style]}
         axes.plot(line.x, line.y, label=line.label or None, **style)
     for band in (band for band in chart.bands if len(band.spans)):
         axes.broken_barh(
@@ -111,10 +141,16 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         pixels = np.empty((*shading.opacity.T.shape, 4))
         pixels[..., :3], pixels[..., 3] = to_rgb(colour(shading.meaning)), shading.opacity.T
         axes.imshow(pixels, origin="lower", extent=shading.box, aspect="auto")
+    _scale(axes, chart)
+
+
+def _scale(axes: Axes, chart: Chart) -> None:
     if chart.x_range:
         axes.set_xlim(chart.x_range)
     if chart.y_range:
         axes.set_ylim(chart.y_range)
+    if chart.counts_x:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     if chart.log_x:
         axes.set_xscale("log")
     if chart.square:

@@ -1,7 +1,6 @@
 """Parameter regions (the thesis's Fig. 3.3), mixtures, scores and trends."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +10,8 @@ from pursuitlab.analysis.norms.comparison import Comparison
 from pursuitlab.analysis.norms.groups import Roc, association, measure_roc
 from pursuitlab.analysis.norms.observation import Observation
 from pursuitlab.analysis.norms.profile import TooFewError
-from pursuitlab.app.charts.chart import Chart, Line
-from pursuitlab.app.charts.profile import dots, padded, region_chart
+from pursuitlab.app.charts.chart import Chart, Line, dots
+from pursuitlab.app.charts.profile import padded, region_chart
 from pursuitlab.app.compare import wording
 from pursuitlab.app.readout import Measure
 from pursuitlab.records.arrays import Bools, Floats
@@ -39,13 +38,7 @@ def parameter_region(
         if len(np.unique(cloud.units)) >= cloud.settings.needed:
             title += f" (p {wording.p_text(cloud.p_value(points[0]))})"
     controls, points = cloud.points * scales, points * scales
-    chart = region_chart(title, labels, grid * scales[:, None], scores, controls, points)
-    *background, _ = chart.lines
-    own = [
-        dots("The subject's other trials", "gain_delay", points[1:]),
-        dots("This trial", "gaze", points[:1]),
-    ]
-    return replace(chart, lines=[*background, *(line for line in own if len(line.x))])
+    return region_chart(title, labels, grid * scales[:, None], scores, controls, points)
 
 
 def posteriors(found: "Partition", subject: str | None) -> Chart:
@@ -55,8 +48,8 @@ def posteriors(found: "Partition", subject: str | None) -> Chart:
     places = {key: place for place, key in enumerate(sorted(set(keys)), 1)}
     x, y = np.array([places[key] for key in keys], float), found.left_out_posteriors
     lines = _by_group(x, y, is_case, np.array([trial.subject == subject for trial in trials]))
-    title, y_label = "Mixture posteriors, each person left out", "Posterior of component 2"
-    return Chart(title, "Person", y_label, lines, y_range=(-0.05, 1.05))
+    title, y_label = "Each person left out", "Posterior of component 2"
+    return Chart(title, "Person", y_label, lines, y_range=(-0.05, 1.05), counts_x=True)
 
 
 def kernel_norms(found: "Partition", subject: str | None) -> Chart:
@@ -68,12 +61,12 @@ def kernel_norms(found: "Partition", subject: str | None) -> Chart:
 
 
 def _by_group(x: Floats, y: Floats, is_case: Bools, is_own: Bools) -> list[Line]:
-    kinds = [
-        ("Controls", "control", ~is_case),
-        ("Others", "case", is_case),
-        ("This subject", "gaze", is_own),
+    points = np.column_stack([x, y])
+    return [
+        *dots("Controls", "control", points[~is_case]),
+        *dots("Others", "case", points[is_case]),
+        *dots("This subject", "gaze", points[is_own], "spots"),
     ]
-    return [Line(label, meaning, x[m], y[m], "dots") for label, meaning, m in kinds if m.any()]
 
 
 def roc_curve(curve: Roc, what: str) -> Chart:
@@ -135,9 +128,15 @@ def trend_chart(trend: Trend, form: Measure) -> Chart:
         ]
         meaning = {"on": "control", "off": "case"}.get((state or "").split(",")[0], "gaze")
         label = f"Medication: {state}" if state else "Trials"
-        lines.append(dots(label, meaning, np.array(pairs, float)))
+        lines += dots(label, meaning, pairs)
     y_range = padded(np.concatenate([line.y for line in lines]))
     x_range = (0.5, len(visits) + 0.5)
     return Chart(
-        "From visit to visit", x_label, form.label, lines, x_range=x_range, y_range=y_range
+        "From visit to visit",
+        x_label,
+        form.label,
+        lines,
+        x_range=x_range,
+        y_range=y_range,
+        counts_x=True,
     )

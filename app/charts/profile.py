@@ -6,7 +6,7 @@ from pursuitlab.analysis.norms.cloud import surface
 from pursuitlab.analysis.norms.comparison import OnPath
 from pursuitlab.analysis.norms.normality import lilliefors_p_values, quantile_pairs
 from pursuitlab.analysis.track import GRID_HZ
-from pursuitlab.app.charts.chart import Band, Chart, Line, Shading, Sheet
+from pursuitlab.app.charts.chart import Band, Chart, Line, Shading, Sheet, dots
 from pursuitlab.app.compare.wording import non_normal_text
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.records.arrays import Floats
@@ -55,9 +55,9 @@ def heat_map(gaze: OnPath, instant: int) -> Chart:
     grid = (time_s, steps[0], values) if is_flat else (steps[0], steps[1], values.max(axis=0))
     lines = [
         Line("This trial", "gaze", *points.T),
-        dots("Outlying", "outlier", points[gaze.deviation.outlying[span]]),
-        dots("The controls at this instant", "target", usual[None]),
-        dots("", "gaze", points[[instant - span.start]]),
+        *dots("Outlying", "outlier", points[gaze.deviation.outlying[span]]),
+        *dots("The controls at this instant", "target", usual[None]),
+        *dots("", "gaze", points[[instant - span.start]], "spots"),
     ]
     x_label, y_label = ["Time (s)", *names][-2:]
     shading = Shading(*_DENSITY, *grid)
@@ -78,7 +78,7 @@ def one_instant(gaze: OnPath, instant: int) -> Chart:
     lines = [
         Line("", "control", grid[0], heights),
         Line("Edge of the outlier region", "target", grid[0, [0, -1]], level, "dashed"),
-        dots("", "gaze", np.column_stack([own_deg, [0.0]])),
+        *dots("", "gaze", np.column_stack([own_deg, [0.0]]), "spots"),
     ]
     return Chart(title, names[0], "Density (per degree)", lines)
 
@@ -86,15 +86,19 @@ def one_instant(gaze: OnPath, instant: int) -> Chart:
 def region_chart(
     title: str, names: list[str], grid: Floats, scores: Floats, controls: Floats, own: Floats
 ) -> Chart:
-    """Return points over a log density whose zero is the edge of the outlier region."""
+    """Return points over a log density whose zero is the edge of the outlier region.
+
+    The first of ``own`` is the trial itself, and the rest are the subject's others.
+    """
     from contourpy import contour_generator
 
     outlines = contour_generator(grid[0], grid[1], scores.T, line_type="ChunkCombinedNan").lines(0)
     edge = np.empty((0, 2)) if outlines[0][0] is None else np.asarray(outlines[0][0], float)
     lines = [
         Line("Edge of the outlier region", "target", edge[:, 0], edge[:, 1], "dashed"),
-        dots("Controls", "guide", controls),
-        dots("This trial", "gaze", own),
+        *dots("Controls", "guide", controls),
+        *dots("The subject's other trials", "gain_delay", own[1:]),
+        *dots("This trial", "gaze", own[:1], "spots"),
     ]
     shading = Shading(*_DENSITY, grid[0], grid[1], DARKEST * np.exp(scores - scores.max()))
     x_range, y_range = (padded(values) for values in np.vstack([edge, controls, own]).T)
@@ -126,7 +130,9 @@ def normality(gaze: OnPath, instant: int) -> Chart:
     ]
     lines.append(Line("", "target", time_s[[instant, instant]], np.array([0.0, 100.0])))
     title = f"Not normal by Lilliefors's test: {non_normal_text(gaze.profile, gaze.axes)}"
-    return Chart(title, "Time (s)", "%", lines, x_range=(0, time_s[-1]), y_range=(0, 100))
+    return Chart(
+        title, "Time (s)", "Instants (%)", lines, x_range=(0, time_s[-1]), y_range=(0, 100)
+    )
 
 
 def timeline(gaze: OnPath, instant: int | None = None) -> Chart:
@@ -140,7 +146,9 @@ def timeline(gaze: OnPath, instant: int | None = None) -> Chart:
         lines.append(Line("", "target", time_s[[instant, instant]], np.array([0, top_deg])))
     bands = [Band("Outlying", "outlier", gaze.outlying_s)]
     title, whole_s = "Distance from the controls' mean", (0.0, float(time_s[-1]))
-    return Chart(title, "Time (s)", "Degrees", lines, bands, x_range=whole_s, y_range=(0, top_deg))
+    return Chart(
+        title, "Time (s)", "Distance (°)", lines, bands, x_range=whole_s, y_range=(0, top_deg)
+    )
 
 
 def padded(values: Floats) -> tuple[float, float]:
@@ -148,12 +156,6 @@ def padded(values: Floats) -> tuple[float, float]:
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     margin = 0.08 * (high - low) or 1.0
     return low - margin, high + margin
-
-
-def dots(label: str, meaning: str, points: Floats) -> Line:
-    """Return the finite ones of ``(n, 2)`` points."""
-    x, y = points[np.isfinite(points).all(axis=1)].T
-    return Line(label, meaning, x, y, "dots")
 
 
 def _axis_labels(gaze: OnPath) -> list[str]:

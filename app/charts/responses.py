@@ -23,7 +23,8 @@ def step_response(view: View) -> Sheet:
     for axis in view.axes:
         lines = view.model_lines(axis, "step_time_s", "step_velocity_deg_s")
         if lines:
-            lines.insert(0, Line("Target", "target", lines[0].x[[0, -1]], np.full(2, _STEP_DEG_S)))
+            time_s = np.array([min(lines[0].x[0], 0), 0, 0, lines[0].x[-1]])
+            lines.insert(0, Line("Target", "target", time_s, np.repeat([0, _STEP_DEG_S], 2)))
         title = f"{AXIS_NAMES[axis]} response to a {_STEP_DEG_S:g}°/s step"
         x_label = "Time from the step (s)"
         sheet.append([Chart(title, x_label, "Velocity (°/s)", lines, empty=view.why_no_model)])

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pursuitlab.analysis.tasks.table import Row
-from pursuitlab.app.charts.chart import Chart, Line, Shading, Sheet
-from pursuitlab.app.charts.task_view import TaskView, dots
+from pursuitlab.app.charts.chart import Chart, Line, Shading, Sheet, dots
+from pursuitlab.app.charts.task_view import TaskView
 from pursuitlab.app.charts.traces import TIME_LABEL, View
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.fluency.board import NEXT, SHELF, SQUARE, UNDO, Board, Box, cells

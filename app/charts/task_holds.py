@@ -6,8 +6,8 @@ import numpy as np
 
 from pursuitlab.analysis.tasks.fixation import BCEA_RADIUS, covariance_deg2
 from pursuitlab.analysis.tasks.table import Row
-from pursuitlab.app.charts.chart import Band, Chart, Line, Sheet
-from pursuitlab.app.charts.task_view import TaskView, dots, from_zero
+from pursuitlab.app.charts.chart import Band, Chart, Line, Sheet, dots
+from pursuitlab.app.charts.task_view import TaskView, from_zero
 from pursuitlab.app.charts.traces import TIME_LABEL
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.records.recording import AXES

@@ -10,8 +10,8 @@ from pursuitlab.analysis.tasks.step_ramp import (
     mean_speed_deg_s,
     mean_velocity_deg_s,
 )
-from pursuitlab.app.charts.chart import Chart, Line, Sheet
-from pursuitlab.app.charts.task_view import TaskView, dots, from_zero, gains
+from pursuitlab.app.charts.chart import Chart, Line, Sheet, dots
+from pursuitlab.app.charts.task_view import TaskView, from_zero, gains
 from pursuitlab.app.charts.traces import TIME_LABEL
 
 _PHASE_BINS = 36

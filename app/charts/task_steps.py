@@ -6,8 +6,8 @@ import numpy as np
 
 from pursuitlab.analysis.tasks.prosaccade import fit_main_sequence, peaks
 from pursuitlab.analysis.tasks.table import Row
-from pursuitlab.app.charts.chart import Chart, Line, Sheet
-from pursuitlab.app.charts.task_view import ALIGNED_MS, TaskView, dots, from_zero
+from pursuitlab.app.charts.chart import Chart, Line, Sheet, dots
+from pursuitlab.app.charts.task_view import ALIGNED_MS, TaskView, from_zero
 
 _BIN_MS = 20
 _LATENCY = "Latency (ms)"

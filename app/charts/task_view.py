@@ -1,6 +1,5 @@
 """What the tasks' charts are drawn from, and the charts that several tasks share."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,14 +8,13 @@ import numpy as np
 from pursuitlab.analysis.tasks.block import ALIGNED_S
 from pursuitlab.analysis.tasks.estimates import valid
 from pursuitlab.analysis.tasks.table import Row, TaskSummary
-from pursuitlab.app.charts.chart import Chart, Line
+from pursuitlab.app.charts.chart import Chart, Line, dots
 from pursuitlab.app.charts.traces import View, trace
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import AXES
 from pursuitlab.records.result import Result
 
 ALIGNED_MS = 1000 * ALIGNED_S
-_MESSAGE_WIDTH = 36
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +56,7 @@ class TaskView:
 
     def why(self, key: str) -> str:
         """Return what a chart says while a measure is withheld, or else nothing."""
-        return textwrap.fill(self.task["withheld"].get(key, ""), _MESSAGE_WIDTH)
+        return self.task["withheld"].get(key, "")
 
     def aligned(self, label: str, meaning: str, taken: Sequence[bool]) -> list[Line]:
         """Return the chosen rows' aligned traces as one broken line."""
@@ -66,13 +64,6 @@ class TaskView:
         broken_deg = np.column_stack((traces_deg, np.full(len(traces_deg), np.nan))).ravel()
         time_ms = np.tile(np.append(ALIGNED_MS, ALIGNED_MS[-1]), len(traces_deg))
         return [Line(label, meaning, time_ms, broken_deg)] if np.isfinite(broken_deg).any() else []
-
-
-def dots(label: str, meaning: str, pairs: Sequence[Sequence[float | None]] | Floats) -> list[Line]:
-    """Return the pairs that have both values as a line of dots, or no line if none has."""
-    points = np.array(pairs, dtype=float).reshape(-1, 2)
-    points = points[np.isfinite(points).all(axis=1)]
-    return [Line(label, meaning, points[:, 0], points[:, 1], "dots")] if len(points) else []
 
 
 def from_zero(lines: Sequence[Line], coordinate: str, least: float) -> tuple[float, float]:
@@ -88,6 +79,7 @@ def gains(view: TaskView, title: str, x_label: str) -> Chart:
     ends = np.array([0.0, len(rows) + 1])
     unity = Line("", "guide", ends, np.ones(2), "dashed")
     shown = [unity, *lines] if lines and not view.why("gain") else []
+    y_range = from_zero(lines, "y", 1.1)
     return Chart(
-        title, x_label, "Gain", shown, y_range=from_zero(lines, "y", 1.1), empty=view.why("gain")
+        title, x_label, "Gain", shown, y_range=y_range, counts_x=True, empty=view.why("gain")
     )

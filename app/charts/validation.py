@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pursuitlab.app.charts.chart import Chart, Line, Sheet
+from pursuitlab.app.charts.chart import Chart, Line, Sheet, dots
 from pursuitlab.app.live.attempt import Attempt
 
 EYE_LABELS = {"gaze": "Gaze", "left": "Left eye", "right": "Right eye"}
@@ -17,21 +17,13 @@ def error_vectors(attempt: Attempt | None, field_deg: float, empty: str) -> Shee
 
 
 def _lines(attempt: Attempt) -> list[Line]:
-    dots = {
-        ("Calibration point", "guide"): [
-            p for p in attempt.points_deg if p not in attempt.missed_deg
-        ],
-        ("Missed", "warning"): list(attempt.missed_deg),
-    }
-    vectors = []
+    kept_deg = [point for point in attempt.points_deg if point not in attempt.missed_deg]
+    lines = dots("Calibration point", "guide", kept_deg)
+    lines += dots("Missed", "warning", attempt.missed_deg, "spots")
     for eye, quality in attempt.eyes.items():
-        dots["Validation point", "target"] = [point.point_deg for point in quality.points]
-        dots[EYE_LABELS[eye], eye] = [point.gaze_deg for point in quality.points]
         path = [(p.point_deg, p.gaze_deg, (np.nan, np.nan)) for p in quality.points]
         x_deg, y_deg = np.reshape(path, (-1, 2)).T
-        vectors.append(Line("", eye, x_deg, y_deg))
-    return vectors + [
-        Line(label, meaning, np.array(points)[:, 0], np.array(points)[:, 1], "dots")
-        for (label, meaning), points in dots.items()
-        if points
-    ]
+        lines.append(Line("", eye, x_deg, y_deg))
+        lines += dots("Validation point", "target", [p.point_deg for p in quality.points])
+        lines += dots(EYE_LABELS[eye], eye, [p.gaze_deg for p in quality.points])
+    return lines

@@ -47,7 +47,7 @@ def print_summary(summary: Summary) -> None:
             [
                 [
                     "Over the whole trial" * readout.is_clinical(summary),
-                    *(AXIS_NAMES[axis] for axis in readout.pursuit_axes(summary)),
+                    *(AXIS_NAMES[axis] for axis in readout.measured_axes(summary)),
                 ],
                 *readout.measure_rows(summary),
                 *readout.trial_rows(summary),

@@ -32,11 +32,12 @@ def comparison_in_brief(examination: Examination) -> Iterator[Block]:
     outside, level = len(places) - places.count("within"), compared[0].reference.settings.level
     sentences = [
         f"{_HEADING}: {len(compared)} of {len(outcomes)} trials.",
-        flags and f"The gaze path differs in {sum(flags)} of the {len(flags)} with a p-value.",
+        flags
+        and f"The gaze path differs from the controls' in {sum(flags)} of {len(flags)} tested.",
         places and f"{outside} of {len(places)} values lie outside their reference intervals.",
         (flags or places) and f"By chance, {level * 100:g}% do.",
         not (flags or places) and "It has too few controls to judge them.",
-        any(found.notes for found in compared) and "Some conditions differ from the controls'.",
+        any(found.notes for found in compared) and "The comparison has caveats.",
         "The details follow.",
     ]
     yield Text(" ".join(sentence for sentence in sentences if sentence))
@@ -45,15 +46,17 @@ def comparison_in_brief(examination: Examination) -> Iterator[Block]:
 def comparison_in_full(examination: Examination) -> Iterator[Block]:
     """Yield each trial's outlying stretches and reference intervals, or why it has none."""
     outcomes = _outcomes(examination)
-    refused = [[str(trial), why] for trial, why in outcomes.items() if isinstance(why, str)]
-    if len(refused) == len(outcomes):
+    if all(isinstance(found, str) for found in outcomes.values()):
         return
+    refused: dict[str, list[str]] = {}
     yield Text(_HEADING, "heading")
     for trial, found in outcomes.items():
         if isinstance(found, Comparison):
             yield from _one_trial(trial, found)
-    if refused:
-        yield Table((0.06, 0.94), refused, ("Trial", "Why it is not compared"))
+        else:
+            refused.setdefault(found, []).append(str(trial))
+    if rows := [[", ".join(trials), why] for why, trials in refused.items()]:
+        yield Table((0.2, 0.8), rows, ("Trials", "Why they are not compared"))
 
 
 def _one_trial(trial: int, found: Comparison) -> Iterator[Block]:

@@ -33,13 +33,16 @@ class Finding:
         return min(self.trials, key=_rank)
 
     @property
+    def caveat(self) -> str:
+        """What the worst of the data are called, unless all are good."""
+        return ("", "doubtful data", "poor data")[max(map(_rank, self.trials))]
+
+    @property
     def doubt(self) -> str:
         """The worst thing about the data, if anything is wrong with them."""
         worst = max(self.trials, key=_rank)
-        if not _rank(worst):
-            return ""
-        word = "Poor" if worst.summary["quality"]["verdict"] == "repeat" else "Doubtful"
-        return f"{word} data in trial {worst.entry.id}: {worst.summary['quality']['reason']}"
+        why = f"in trial {worst.entry.id}: {worst.summary['quality']['reason']}"
+        return self.caveat and f"{self.caveat.capitalize()} {why}"
 
     def panel(self, *, in_full: bool) -> Panel:
         """Return every figure or the key ones. If all are withheld alike, one note says so."""

@@ -91,7 +91,8 @@ def _sentence(finding: Finding) -> str:
     withheld = [lowered(figure.label) for figure in key if not figure.value]
     if withheld:
         parts.append(f"{' and '.join(withheld)} not measurable" if parts else "not measurable")
-    return f"{finding.title}{' (doubtful data)' * bool(finding.doubt)}: {'; '.join(parts)}."
+    caveat = finding.caveat and f" ({finding.caveat})"
+    return f"{finding.title}{caveat}: {'; '.join(parts)}."
 
 
 def _extent(finding: Finding) -> str:

@@ -116,7 +116,7 @@ def trial_lists(examination: Examination) -> Iterator[Block]:
     if rows:
         yield Text("Trials", "heading")
         header = "Trial", "Stimulus", "Viewing", "Length (s)", "Loss (%)", "Noise (°)", "Data"
-        yield Table((0.06, 0.33, 0.08, 0.1, 0.09, 0.09, 0.25), rows, header)
+        yield Table((0.06, 0.3, 0.08, 0.1, 0.09, 0.09, 0.28), rows, header)
     if examination.left_out:
         rows = [[str(e.id), e.label, shorten(why, 600)] for e, why in examination.left_out]
         yield Text("Trials left out", "heading")

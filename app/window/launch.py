@@ -1,5 +1,6 @@
 """Starts Qt and shows the window, for an operator or for an unattended session."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from pursuitlab.records.sources import study_folder
 SIZE = QSize(1366, 768)
 #: Time for the window to be drawn.
 _SETTLE_MS = 500
+_SWITCH_S = 0.0005
 
 
 def show_window(lab: Lab, source: Path | None) -> None:
@@ -59,12 +61,16 @@ def show_unattended(attendant: Attendant, plan: Plan, picture: Path) -> None:
 def open_window(lab: Lab) -> Iterator[MainWindow]:
     """Start Qt and show the window, without running its events."""
     application = QApplication(["pursuitlab"])
-    apply_theme(application)
     workspace = Workspace(lab, Preferences.load())
     window = MainWindow(workspace)
+    apply_theme(application)
+    # Or each full collection would walk through every module's objects, and stall the window.
+    gc.freeze()
+    # Painting waits this long for the interpreter at each call, while an errand computes.
+    sys.setswitchinterval(_SWITCH_S)
     window.resize(SIZE.boundedTo(window.screen().availableSize()))
     # Whatever a button or a timer raises becomes a notice, and the session goes on.
-    sys.excepthook = lambda _kind, error, _traceback: workspace.notice(error)
+    sys.excepthook = workspace.catch
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: application.exit(0))
     window.show()

@@ -15,10 +15,18 @@ from PySide6.QtWidgets import (
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.alarm import Alarm
 from pursuitlab.app.window.calibrate.page import CalibratePage
-from pursuitlab.app.window.cohort.page import CohortPage
 from pursuitlab.app.window.compare.page import ComparePage
 from pursuitlab.app.window.files.menu import FileMenu
-from pursuitlab.app.window.parts.widgets import STRETCH, button, column, holder, label, on_key, row
+from pursuitlab.app.window.parts.widgets import (
+    STRETCH,
+    button,
+    column,
+    holder,
+    label,
+    on_key,
+    row,
+    set_role,
+)
 from pursuitlab.app.window.record.page import RecordPage
 from pursuitlab.app.window.review.page import ReviewPage
 from pursuitlab.app.window.setup.page import SetupPage
@@ -27,6 +35,7 @@ from pursuitlab.app.window.subject.page import SubjectPage
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.version import VERSION
 
+_COHORT = "Cohort"
 _DRIFTED = "Calibrate again in step 3, or press Space in step 4 to go on all the same."
 _UNSAVED = "The trial is kept in memory and will be saved as soon as that is put right."
 
@@ -60,7 +69,6 @@ class MainWindow(QMainWindow):
             "Record": self.record,
             "Review": self.review,
             "Compare": self.compare,
-            "Cohort": CohortPage(workspace),
         }
         self._stack = QStackedWidget()
         for page in self.pages.values():
@@ -73,17 +81,25 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holder(whole))
         workspace.step_wanted.connect(self.go_to)
         workspace.noticed.connect(self.show_notice)
+        workspace.told.connect(lambda text: self.show_notice(text, "news"))
         workspace.ticked.connect(self._watch_session)
         self.go_to("Subject")
 
     def go_to(self, step: str) -> None:
         """Show a step."""
+        if step == _COHORT and step not in self.pages:
+            # Its libraries would add a tenth to every start, and most days need none of them.
+            from pursuitlab.app.window.cohort.page import CohortPage
+
+            self.pages[step] = CohortPage(self.workspace)
+            self._stack.addWidget(self.pages[step])
         self._stack.setCurrentWidget(self.pages[step])
         self.steps[step].setChecked(True)
 
-    def show_notice(self, text: str) -> None:
+    def show_notice(self, text: str, role: str = "") -> None:
         """Show a message above the page, or none. Unlike a dialog, it takes no key from a trial."""
         self.notice.setText(text)
+        set_role(self._banner, role)
         self._banner.setVisible(bool(text))
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -99,7 +115,7 @@ class MainWindow(QMainWindow):
 
     def _make_rail(self) -> QWidget:
         self.steps: dict[str, QPushButton] = {}
-        for number, name in enumerate(self.pages, 1):
+        for number, name in enumerate([*self.pages, _COHORT], 1):
             step = self.steps[name] = button(f"{number}   {name}", partial(self.go_to, name))
             step.setCheckable(True)
             step.setAutoExclusive(True)

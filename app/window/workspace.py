@@ -1,8 +1,9 @@
 """What the pages share: the study, the subject, the set-up, and news from the lab."""
 
 import threading
+import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,11 +18,13 @@ from pursuitlab.app.live.setup import Setup
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.preferences import Preferences
 from pursuitlab.protocols.protocol import Protocol
+from pursuitlab.records.clock import now_s
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
 from pursuitlab.records.visit import VisitNotes
 
 TICK_MS = 50
+_RECURS_S = 1.0
 _T = TypeVar("_T")
 
 
@@ -31,7 +34,10 @@ class Workspace(QObject):
     ticked = Signal()
     #: A ``TrialSaved``, ``Progress`` or ``Notice`` from the lab.
     heard = Signal(object)
+    #: A message for the banner: of a problem, or of work that went well.
     noticed = Signal(str)
+    told = Signal(str)
+    session_begun = Signal()
     study_changed = Signal()
     subject_changed = Signal()
     #: The name of the step that the user is to see next.
@@ -50,6 +56,9 @@ class Workspace(QObject):
         self.protocol: Protocol | None = None
         self.state: SessionState | None = None
         self.is_rearranging = False
+        #: How many pieces of background work have not been handed over yet.
+        self.unfinished = 0
+        self._caught: tuple[object, float] = None, 0.0
         self._executor = ThreadPoolExecutor(2, "window")
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=TICK_MS)
@@ -68,12 +77,23 @@ class Workspace(QObject):
         failed: Callable[[Exception], object] | None = None,
     ) -> None:
         """Do work on another thread, and hand its outcome to the window's."""
+        if not self._timer.isActive():  # Closed, with a page's timer still to fire.
+            return
+        self.unfinished += 1
         future = self._executor.submit(work)
         future.add_done_callback(lambda done: self._finished.emit(done, then, failed))
 
     def notice(self, error: BaseException) -> None:
-        """Tell the user what went wrong."""
-        self.noticed.emit(explain(error))
+        """Tell the user what went wrong, unless they only cancelled something."""
+        if not isinstance(error, CancelledError):
+            self.noticed.emit(explain(error))
+
+    def catch(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
+        """Serve as ``sys.excepthook``. A fault that recurs at each tick is told only once."""
+        fault, (last, last_s) = (kind, traceback.format_tb(trace)), self._caught
+        self._caught = fault, now_s()
+        if isinstance(error, PursuitLabError) or fault != last or now_s() - last_s > _RECURS_S:
+            self.notice(error)
 
     def open_study(self, folder: Path) -> None:
         """Open a study, or make one. If that fails, the present one stays open."""
@@ -132,6 +152,7 @@ class Workspace(QObject):
         def start(plan: Plan) -> None:
             self.choose_subject(plan.subject)
             self.lab.begin(plan)
+            self.session_begun.emit()
             self.step_wanted.emit("Calibrate" if plan.setup.calibrated_by else "Record")
 
         self.noticed.emit("")
@@ -178,6 +199,7 @@ class Workspace(QObject):
         then: Callable[[Any], object],
         failed: Callable[[BaseException], object] | None,
     ) -> None:
+        self.unfinished -= 1
         if not self._timer.isActive():  # Closed, with this outcome already on its way.
             return
         if error := future.exception():

@@ -232,28 +232,28 @@ def test_a_study_is_classified_by_its_usable_real_trials(cohort_study):
 def test_the_window_gives_the_same_numbers_and_can_cancel(
     window, until, small, cohort_study, tmp_path, request
 ):
+    window.go_to("Cohort")
     page = window.pages["Cohort"]
     request.addfinalizer(page.worker.close)
-    window.go_to("Cohort")
     small.to_csv(path := tmp_path / "t.csv", index=False)
     page.open_table(path)
-    until(lambda: not page.is_busy)
+    until(lambda: not page.errand.is_running)
     page.form.method.enter({"permutations": 3})
     page.start.click()
-    until(lambda: not page.is_busy)
+    until(lambda: not page.errand.is_running)
     expected = found(path, permutations=3)
     assert page.view.result.summary == expected
     assert page.view.scores.item(0, 1).text() == f"{expected['accuracy']:.0%}"
     cohort_study.close()
     window.workspace.open_study(cohort_study.path)
     page.use_study()
-    until(lambda: not page.is_busy)
+    until(lambda: not page.errand.is_running)
     page.start.click()
-    until(lambda: not page.is_busy)
+    until(lambda: not page.errand.is_running)
     assert page.view.result.summary["selected"] == {"x_pursuit_gain": 3}
     page.form.method.enter({"permutations": 100_000})
     assert "have changed" in page.message.text()
     page.start.click()
-    page.cancel()
-    until(lambda: not page.is_busy)
+    page.progress.cancel()
+    until(lambda: not page.errand.is_running)
     assert (page.message.text(), page.view.isVisible()) == ("Cancelled.", False)

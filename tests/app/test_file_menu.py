@@ -11,8 +11,8 @@ from pursuitlab.app.exchange.mappings import mappings_folder
 from pursuitlab.app.window.files.exchange_dialogs import ExportDialog, ImportDialog
 from pursuitlab.app.window.files.mapping_dialog import MappingDialog
 from pursuitlab.app.window.files.target_dialog import TargetDialog
-from pursuitlab.app.window.parts.dialogs import Errand
-from pursuitlab.app.window.parts.settings_form import SettingsDialog
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.progress import ProgressDialog
 from pursuitlab.records.reading import ColumnMapping
 
 
@@ -147,10 +147,10 @@ def test_long_work_shows_its_progress_and_can_be_cancelled(window, until):
         go_on.wait(60)
         progress("Reading", 0.5)
 
-    errand = Errand(window, window.workspace, "Open")
-    errand.run(work, endings.append, endings.append, exclusive=False)
-    until(lambda: errand.isVisible() and errand.bar.value() == 250)
-    errand.reject()
+    end = endings.append
+    dialog = ProgressDialog(window, window.workspace, "Open", work, end, end, exclusive=False)
+    until(lambda: dialog.isVisible() and dialog.progress.bar.value() == 250)
+    dialog.reject()
     go_on.set()
     until(lambda: endings)
     assert type(endings[0]).__name__ == "CancelledError"

@@ -140,6 +140,8 @@ def test_a_withheld_number_gives_way_to_its_reason_and_a_failed_calibration_show
     assert findings([trial])[0].figures[0] == Figure(
         "Horizontal pursuit gain", None, "Too noisy.", True
     )
+    trial.summary["quality"] |= {"verdict": "repeat"}
+    assert findings([trial])[0].caveat == "poor data"
     eyes = {"left": [{"accuracy_deg": 1.0}, {"accuracy_deg": 2.0}], "right": [{"accuracy_deg": 9}]}
     failed = StoredCalibration(Calibration(eye="left"), {"passed": False, "eyes": eyes}, "ptosis")
     assert circumstances.calibrations([replace(trial, calibration=failed)]) == (

@@ -9,6 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from task_blocks import performed
 
+from pursuitlab.analysis import analyse
+from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.app import readout
 from pursuitlab.app.window.review.tabs import POOLED, TASK
 
 
@@ -40,6 +43,13 @@ def test_the_command_gives_reasons_for_each_trial_and_numbers_for_the_file(comma
     [whole] = json.loads(command(*words, "--json", "--pooled", "--plot", plot)[1])
     assert (whole["trials"], whole["task"]["measures"]["error_fraction"]) == (["1", "2", "3"], 0)
     assert "Aligned on the step" in plot.read_text()
+
+
+def test_step_ramps_show_their_own_latency_and_none_over_the_whole_trial():
+    recording = performed("step_ramp", {"count": 6}, rate_hz=120).recording
+    summary = analyse(recording, AnalysisSettings(models=("gain_delay",))).summary()
+    rows = [*readout.task_rows(summary["task"]), *readout.measure_rows(summary)]
+    assert [row[0] for row in rows if "latency" in row[0]] == ["Onset latency (ms)"]
 
 
 def test_stating_the_task_in_review_pools_the_whole_file_as_that(window, until, antisaccades):

@@ -10,6 +10,7 @@ from stepped_rig import Bench, short_protocol
 from pursuitlab.analysis import analyse
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.review.tabs import CLOUD, EVENTS, SHEETS
+from pursuitlab.app.window.review.trial_rows import HEADS
 from pursuitlab.records.sources import read_recordings
 
 
@@ -116,8 +117,17 @@ def test_a_stimulus_designed_in_the_window_is_previewed_and_chosen(window, until
     assert window.workspace.protocol.trial[0].stimulus.cutoff_hz == 0.8
 
 
+def test_every_tracker_s_form_fits_its_column(window):
+    window.go_to("Set-up")
+    form = window.setup.tracker_form
+    for index in range(form.trackers.count()):
+        form.trackers.activated.emit(form.trackers.setCurrentIndex(index) or index)
+        QApplication.processEvents()
+        assert form.minimumSizeHint().width() <= 340, form.name
+
+
 def test_every_page_fits_the_smallest_screen(reviewed):
-    for step in reviewed.pages:
+    for step in reviewed.steps:
         reviewed.go_to(step)
         needed = reviewed.minimumSizeHint()
         assert (needed.width() <= 1366, needed.height() <= 700) == (True, True), step
@@ -150,9 +160,15 @@ def test_the_table_sorts_trials_and_the_keys_follow_its_order(window, until, qtb
     window.review.analyse_all.click()
     qtbot.keyClick(window, "t")
     table = trials.view.model()
-    until(lambda: all(table.index(row, 5).data() for row in range(3)))
-    trials.header.setSortIndicator(5, Qt.SortOrder.DescendingOrder)
+    gain = HEADS.index("Gain H")
+    until(lambda: all(table.index(row, gain).data() for row in range(3)))
+    assert table.index(0, HEADS.index("Task")).data() == "Pursuit"
+    qtbot.keyClicks(window, "s" * (gain - 1))
+    qtbot.keyClick(window, "r")
     assert [item.title for item in trials.items] == ["0.csv", "2.csv", "1.csv"]
-    trials.view.selectRow(0)
+    qtbot.keyClick(window, Qt.Key.Key_Home)
     qtbot.keyClick(window, Qt.Key.Key_Down)
     assert trials.current.title == "2.csv"
+    qtbot.keyClick(window, "t")
+    assert window.review.panel.isVisible()
+    assert window.width() == 1366

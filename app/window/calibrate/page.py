@@ -14,7 +14,8 @@ from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.calibrate.attempt_panel import AttemptPanel
 from pursuitlab.app.window.calibrate.head_view import HeadView
 from pursuitlab.app.window.parts.chart_view import ChartView
-from pursuitlab.app.window.parts.settings_form import SettingsForm, ask_for_reason
+from pursuitlab.app.window.parts.dialogs import ask_for_reason
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     ElidedLabel,
@@ -27,6 +28,8 @@ from pursuitlab.app.window.parts.widgets import (
     on_key,
     row,
     scrolled,
+    set_role,
+    title_row,
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.protocols.design import FIELD_DEG
@@ -48,7 +51,7 @@ class CalibratePage(QWidget):
         self.attempts.activated.connect(self._show_attempt)
         self.form = SettingsForm(CalibrationSettings, dict(workspace.preferences.calibration), 3)
         self.form.edited.connect(self._configure)
-        top = row(self.headline, *self._make_buttons(), grow=self.headline)
+        top = title_row(self.headline, *self._make_buttons())
         redo = row(self.points, self.redo, grow=self.points)
         side = column(
             label("Method", "heading"), self.form, self.panel, redo, STRETCH, self.override
@@ -61,6 +64,10 @@ class CalibratePage(QWidget):
         workspace.ticked.connect(self._refresh)
         workspace.subject_changed.connect(self._forget_eye)
         self._list_attempts(_IDLE)
+
+    def showEvent(self, _event: object) -> None:
+        """Hold the focus, or it would pass from each button that is disabled to End session."""
+        self.setFocus()
 
     def _make_buttons(self) -> list[QWidget]:
         self.go = button("", self._go)
@@ -151,6 +158,7 @@ class CalibratePage(QWidget):
             self.form: is_deciding or not self._workspace.is_recording,
         }.items():
             widget.setEnabled(is_enabled)
+        set_role(self.go, "" if self.use.isEnabled() else "primary")
 
     def _words(self, now: CalibratorState) -> tuple[str, str | None]:
         """Return the headline, and what the first button does now, if anything."""
@@ -168,13 +176,14 @@ class CalibratePage(QWidget):
         if now.activity:
             return now.activity, "Take the point" if now.awaits_key else None
         if state.phase is Phase.CALIBRATING:
-            if now.attempts:
-                return "Use this calibration, or try again", "Calibrate again"
+            if attempt := self._attempt:
+                headline = (
+                    "Not passed: try again" if attempt.faults else "Passed: use it, or try again"
+                )
+                return headline, "Calibrate again"
             return "Place the head, then calibrate", "Calibrate"
-        return "Calibrated", "Calibrate again" if state.phase in (
-            Phase.READY,
-            Phase.PAUSED,
-        ) else None
+        is_between_trials = state.phase in (Phase.READY, Phase.PAUSED)
+        return "Calibrated", "Calibrate again" if is_between_trials else None
 
     def _list_attempts(self, now: CalibratorState) -> None:
         same_ones = len(now.attempts) == len(self._shown.attempts)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetIt
 from pursuitlab.analysis.cohort.settings import PRESETS, Method, Question
 from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.window.parts.settings_form import SettingsForm, folded
-from pursuitlab.app.window.parts.widgets import STRETCH, choice, column, holder, label
+from pursuitlab.app.window.parts.widgets import STRETCH, choice, column, holder, label, row
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.tables.text import Labels
@@ -67,18 +67,13 @@ class CohortForm(QWidget):
         self._roles.addRow(label("Column"), self.target)
         self._roles.addRow(self.clustered)
         self._roles.addRow(label("Rows"), holder(column(self.only, self.only_value)))
-        preset = QFormLayout()
-        preset.addRow(title := label("Preset"), self.preset)
-        title.setMinimumWidth(label("Group tests").sizeHint().width())
+        preset = row(label("Method", "heading"), self.preset, grow=self.preset)
         hint = label("With none ticked, every measure is used.", "muted", wrap=True)
         lists = [
             folded("Use only some columns", holder(column(hint, self.predictors))),
             folded("Ignore some columns", self.ignored),
         ]
-        heading = label("Method", "heading")
-        self.setLayout(
-            column(holder(self._roles), *lists, heading, holder(preset), self.method, STRETCH)
-        )
+        self.setLayout(column(holder(self._roles), *lists, preset, self.method, STRETCH))
         self._connect()
         self._offer_targets()
         self._offer_values()

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.cohort import worker
@@ -15,6 +15,8 @@ from pursuitlab.app.cohort.saving import SUFFIXES
 from pursuitlab.app.failures import explain
 from pursuitlab.app.window.cohort.form import CohortForm
 from pursuitlab.app.window.cohort.view import CohortView
+from pursuitlab.app.window.errand import Errand
+from pursuitlab.app.window.parts.progress import ProgressRow
 from pursuitlab.app.window.parts.widgets import (
     ElidedLabel,
     button,
@@ -26,13 +28,13 @@ from pursuitlab.app.window.parts.widgets import (
     row,
     scrolled,
     show_text,
+    title_row,
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 
-_STEPS = 1000
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.parquet *.gz);;All files (*)"
 _KINDS = ("Tables", "Every number", "Plots", "Plots", "Plots")
 _START = (
@@ -51,14 +53,14 @@ class CohortPage(QWidget):
         super().__init__()
         self._workspace, self.worker = workspace, worker.Worker()
         self.table: TrialTable | None = None
-        self.is_busy, self._is_cancelled, self._stage = False, False, ("", 0.0)
+        self.errand = Errand(workspace, self._fail)
+        self.progress = ProgressRow(self.errand)
         self.form, self.view = CohortForm(), CohortView()
         self._source = ElidedLabel("No table yet", "muted")
         self._sources = holder(
             row(button("This study", self.use_study), button("Open table…", self._ask_for_table))
         )
-        self.start = button("Analyse", self.analyse, "primary")
-        self.start.setToolTip("F5")
+        self.start = button("Analyse (F5)", self.analyse, "primary")
         self._save = button("Save…", self._ask_where)
         self.message = label(wrap=True)
         self._hint = label(_START, "muted")
@@ -66,9 +68,6 @@ class CohortPage(QWidget):
         self.setLayout(self._lay_out())
         on_key(self, "F5", self.start.click)
         self.form.edited.connect(self._mark_as_stale)
-        workspace.ticked.connect(self._show_progress)
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self.cancel)
         show_text(self.message, "")
         self._refresh()
 
@@ -101,51 +100,28 @@ class CohortPage(QWidget):
             work = partial(self.worker.save, result, path)
             self._run("Saving", work, lambda _: show_text(self.message, f"Saved {path}.", "good"))
 
-    def cancel(self) -> None:
-        """Stop the work that is under way."""
-        self._is_cancelled = True
-
-    def _lay_out(self) -> QHBoxLayout:
-        self._doing, self.bar = ElidedLabel(role="muted"), QProgressBar(textVisible=False)
-        self.bar.setMaximum(_STEPS)
-        stage = column(self._doing, self.bar)
-        self._progress = holder(row(stage, button("Cancel", self.cancel), grow=stage))
-        self._actions = holder(row(self.start, self._save, grow=self.start))
+    def _lay_out(self) -> QVBoxLayout:
         form = scrolled(self.form)
-        top = (label("Cohort", "title"), self._sources, self._source)
-        choices = card(*top, form, self._progress, self._actions, grow=form, width=290)
+        actions = row(self.start, self._save, grow=self.start)
+        choices = card(self._sources, self._source, form, actions, grow=form, width=300)
         shown = holder(column(self._hint, self.view))
-        results = card(self.message, shown, grow=shown)
-        return row(choices, results, grow=results)
+        results = card(self.message, shown, self.progress, grow=shown)
+        body = row(choices, results, grow=results)
+        return column(title_row(label("Cohort", "title")), body, grow=body)
 
     def _run(self, stage: str, work: Callable[[OnStage], _T], then: Callable[[_T], object]) -> None:
-        def finish(proceed: Callable[[], object]) -> None:
-            self.is_busy = False
-            proceed()
+        def finish(outcome: _T) -> None:
+            then(outcome)
             self._refresh()
 
-        if self.is_busy:
-            return
-        self.is_busy, self._is_cancelled, self._stage = True, False, (stage, 0.0)
-        show_text(self.message, "")
-        self._refresh()
-        self._workspace.in_background(
-            lambda: work(self._hear),
-            lambda outcome: finish(lambda: then(outcome)),
-            lambda error: finish(lambda: self._fail(error)),
-        )
-
-    def _hear(self, stage: str, fraction: float) -> None:
-        if self._is_cancelled:
-            raise CancelledError
-        self._stage = stage or self._stage[0], fraction
-
-    def _show_progress(self) -> None:
-        if self.is_busy:
-            self._doing.setText("Cancelling…" if self._is_cancelled else f"{self._stage[0]}…")
-            self.bar.setValue(round(self._stage[1] * _STEPS))
+        if not self.errand.is_running:
+            self.errand.start(work, finish)
+            self.progress.show_stage(stage)
+            show_text(self.message, "")
+            self._refresh()
 
     def _fail(self, error: Exception) -> None:
+        self._refresh()
         if isinstance(error, CancelledError):
             show_text(self.message, "Cancelled.", "muted")
             return
@@ -168,16 +144,13 @@ class CohortPage(QWidget):
             show_text(self.message, "The choices have changed. Press Analyse again.", "doubtful")
 
     def _refresh(self) -> None:
-        has_result = self.view.result is not None
-        self._hint.setVisible(not (has_result or self.is_busy))
+        has_result, is_busy = self.view.result is not None, self.errand.is_running
+        self._hint.setVisible(not (has_result or is_busy))
         self.view.setVisible(has_result)
-        self._progress.setVisible(self.is_busy)
-        self._actions.setVisible(not self.is_busy)
-        self._sources.setEnabled(not self.is_busy)
-        self._save.setEnabled(has_result)
+        self._sources.setEnabled(not is_busy)
+        self._save.setEnabled(has_result and not is_busy)
         for widget in (self.form, self.start):
-            widget.setEnabled(self.table is not None and not self.is_busy)
-        self._show_progress()
+            widget.setEnabled(self.table is not None and not is_busy)
 
     def _ask_for_table(self) -> None:
         if path := QFileDialog.getOpenFileName(self, "Open a table of trials", "", _TABLES)[0]:

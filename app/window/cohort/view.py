@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QTabWidget, QWidge
 from pursuitlab.app.charts import cohort
 from pursuitlab.app.cohort import wording
 from pursuitlab.app.window.parts.chart_view import ChartView
+from pursuitlab.app.window.parts.tables import choose_by_rows
 from pursuitlab.app.window.parts.widgets import STRETCH, column, holder, label, row, scrolled
 from pursuitlab.records.result import Result
 
@@ -20,14 +21,8 @@ class TextTable(QTableWidget):
     def __init__(self, most_rows: int | None = None) -> None:
         super().__init__()
         self._most_rows = most_rows
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
+        choose_by_rows(self)
         self.verticalHeader().setDefaultSectionSize(_ROW_PX)
-        self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setResizeContentsPrecision(50)
         self.horizontalHeader().setMinimumSectionSize(50)
 

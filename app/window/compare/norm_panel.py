@@ -17,7 +17,8 @@ from pursuitlab.app.compare.norms import build_in_study, export_chosen
 from pursuitlab.app.compare.observing import observer_of
 from pursuitlab.app.compare.selection import Selection, groups_of
 from pursuitlab.app.window.errand import Errand
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -43,7 +44,7 @@ class NormPanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._settings = workspace, NormSettings()
-        self.errand = Errand(workspace, workspace.noticed.emit)
+        self.errand = Errand(workspace, workspace.notice)
         self.description, self._left_out = label(wrap=True), label(role="muted", wrap=True)
         self.group, self.density = choice(), choice()
         self.ages = QSpinBox(maximum=_OLDEST), QSpinBox(maximum=_OLDEST, value=_OLDEST)
@@ -151,7 +152,7 @@ class NormPanel(QWidget):
 
         values = dict(self._settings) | {"density": self.density.currentData()}
         hint = label("The published thresholds flag healthy people far too often.", "muted")
-        SettingsDialog(self, "Keep", SettingsForm(NormSettings, values), keep, hint)
+        SettingsDialog(self, "Use these settings", SettingsForm(NormSettings, values), keep, hint)
 
     def _ask_for_norm(self) -> None:
         folder = str(self._workspace.study.path) if self._workspace.study else ""

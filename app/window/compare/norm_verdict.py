@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from pursuitlab.app.compare import wording
-from pursuitlab.app.compare.norms import compare_recording
+from pursuitlab.app.compare.norms import chosen_norm, compare_recording
 from pursuitlab.app.compare.observing import observer_of
+from pursuitlab.app.failures import explain
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.widgets import STRETCH, column, label, row, show_text
 from pursuitlab.app.window.workspace import Workspace
@@ -16,6 +18,8 @@ from pursuitlab.records.study import Study
 
 #: The badge's text and role, the findings, and the notes.
 _Texts = tuple[tuple[str, str], str, str]
+#: Comparing would slow the drawing of the trial, and is in vain if the user steps on.
+_PATIENCE_MS = 250
 _NOTHING: _Texts = (("", ""), "", "")
 
 
@@ -26,7 +30,9 @@ class NormVerdict(QWidget):
         super().__init__()
         self._workspace = workspace
         self._recording: Recording | None = None
-        self.errand = Errand(workspace, lambda reason: self._show(_refused(reason)))
+        self.errand = Errand(workspace, lambda error: self._show(_refused(explain(error))))
+        self._delay = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._delay.timeout.connect(self._compare)
         self.badge, self.findings = label(), label(wrap=True)
         self.notes = label(role="muted", wrap=True)
         self.setLayout(column(row(self.badge, STRETCH), self.findings, self.notes))
@@ -36,14 +42,19 @@ class NormVerdict(QWidget):
         """Compare a trial of the study or of a file, off the window's thread."""
         self._recording = recording
         self._show(_NOTHING)
-        self._compare()
+        self.errand.drop()
+        self._delay.start()
+
+    def prepare(self) -> None:
+        """Load what comparing needs. Loading a library holds up every thread, so do it early."""
+        if study := self._workspace.study:
+            self._workspace.in_background(partial(_load_ahead, study), failed=lambda _: None)
 
     def showEvent(self, _event: object) -> None:
         """Compare again, since another norm may have been chosen meanwhile."""
-        self._compare()
+        self._delay.start()
 
     def _compare(self) -> None:
-        self.errand.cancel()
         if (study := self._workspace.study) and self._recording:
             self.errand.start(partial(_texts, study, self._recording), self._show)
 
@@ -53,12 +64,22 @@ class NormVerdict(QWidget):
         show_text(self.notes, texts[2])
 
 
+def _load_ahead(study: Study) -> None:
+    """Any error will be met again, and told, at the first comparison."""
+    if chosen_norm(study):
+        from pursuitlab.analysis import warm_up
+
+        warm_up()
+
+
 def _texts(study: Study, recording: Recording, _progress: OnStage) -> _Texts:
     found = compare_recording(observer_of(study), recording)
     if found is None or isinstance(found, str):
         return _refused(found) if found else _NOTHING
     findings = [wording.sentence(found), *wording.outside_lines(found)]
-    return wording.badge(found), "\n".join(findings), " ".join(found.notes)
+    # The panel has already said what is doubtful about the recording.
+    notes = (note for note in found.notes if note != found.observation.doubt)
+    return wording.badge(found), "\n".join(findings), " ".join(notes)
 
 
 def _refused(reason: str) -> _Texts:

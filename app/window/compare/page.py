@@ -3,7 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QProgressBar, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from pursuitlab.analysis.norms.comparison import Comparison
 from pursuitlab.analysis.norms.norm import Norm
@@ -18,8 +19,8 @@ from pursuitlab.app.window.compare import tabs
 from pursuitlab.app.window.compare.norm_panel import NormPanel
 from pursuitlab.app.window.compare.tabs import NO_NORM, Chosen, Tab
 from pursuitlab.app.window.errand import Errand
+from pursuitlab.app.window.parts.progress import ProgressRow
 from pursuitlab.app.window.parts.widgets import (
-    button,
     card,
     choice,
     column,
@@ -29,6 +30,7 @@ from pursuitlab.app.window.parts.widgets import (
     row,
     scrolled,
     show_text,
+    title_row,
 )
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.entries import TrialEntry
@@ -47,7 +49,10 @@ class ComparePage(QWidget):
         self._workspace, self._follow_subject = workspace, True
         self._entries: list[TrialEntry] = []
         self.chosen: Chosen | None = None
-        self.panel, self._errand = NormPanel(workspace), Errand(workspace, self._say)
+        self.panel, self._errand = (
+            NormPanel(workspace),
+            Errand(workspace, lambda e: self.view.say_why(e)),
+        )
         self.subjects, self.trials = choice(), choice()
         self.verdict, self._mark = label(), label(role="mark")
         self.sentence, self.notes = label(wrap=True), label(role="muted", wrap=True)
@@ -71,15 +76,16 @@ class ComparePage(QWidget):
         self._connect()
 
     def _lay_out(self) -> None:
-        self._stage, self._bar = label(role="muted"), QProgressBar(textVisible=False, maximum=1000)
-        cancel = button("Cancel", self._cancel, "link")
-        self.progress = holder(row(self._stage, self._bar, cancel, grow=self._bar))
-        self.progress.hide()
-        self.subjects.setFixedWidth(150)
-        top = row(self.subjects, self.trials, self._mark, self.verdict, grow=self.trials)
-        parts = top, self.sentence, self.notes, self.tabs, self._stack, self.progress
-        centre = card(*parts, grow=self._stack)
-        self.setLayout(row(card(scrolled(self.panel), width=280), centre, grow=centre))
+        self.progress = ProgressRow(*self.errands)
+        self.subjects.setFixedWidth(170)
+        self.trials.setFixedWidth(440)
+        top = title_row(label("Compare", "title"), self._mark, self.subjects, self.trials)
+        outcome = row(self.verdict, self.sentence, grow=self.sentence)
+        outcome.setAlignment(self.verdict, Qt.AlignmentFlag.AlignTop)
+        top.setAlignment(self._mark, Qt.AlignmentFlag.AlignVCenter)
+        centre = card(outcome, self.notes, self.tabs, self._stack, self.progress, grow=self._stack)
+        body = row(card(scrolled(self.panel), width=310), centre, grow=centre)
+        self.setLayout(column(top, body, grow=body))
 
     def _connect(self) -> None:
         self.subjects.activated.connect(self._list_trials)
@@ -89,10 +95,6 @@ class ComparePage(QWidget):
         self.panel.group.activated.connect(self._show_tab)
         self._workspace.study_changed.connect(self._list_subjects)
         self._workspace.subject_changed.connect(lambda: setattr(self, "_follow_subject", True))
-        for errand in self.errands:
-            errand.progressed.connect(self._show_progress)
-        if application := QApplication.instance():
-            application.aboutToQuit.connect(self.panel.errand.cancel)
         on_key(self, "B", self.panel.build.click)
         for key, step in {"Ctrl+Left": -1, "Ctrl+Right": 1}.items():
             on_key(self, key, partial(self._step_tab, step))
@@ -114,7 +116,7 @@ class ComparePage(QWidget):
     def hideEvent(self, _event: object) -> None:
         """Leave the processor to the other steps. A norm that is being built is finished."""
         for errand in self.errands[1:]:
-            errand.cancel()
+            errand.drop()
 
     def _step_tab(self, step: int) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % self.tabs.count())
@@ -151,7 +153,14 @@ class ComparePage(QWidget):
                 day = (entry.started_at or "")[:10]
                 self.trials.addItem(f"Trial {entry.id} · {day} · {entry.label}", entry.id)
         for picker in (self.subjects, self.trials):
-            picker.setEnabled(picker.count() > 0)
+            picker.setVisible(picker.count() > 0)
+        self._show_chosen(None)
+        study, code = self._workspace.study, self.subjects.currentData()
+        entries = [entry for entry in self._entries if entry.subject == code]
+        self._errand.start(lambda _: _likeliest(study, entries), self._begin_with)
+
+    def _begin_with(self, trial: int | None) -> None:
+        self.trials.setCurrentIndex(max(self.trials.findData(trial), 0))
         self._load()
 
     def _load(self) -> None:
@@ -164,7 +173,7 @@ class ComparePage(QWidget):
         self.panel.show_norm(path, norm)
         self._show_chosen(chosen)
         if chosen is None:
-            self._say(_NO_TRIAL)
+            self.view.say(_NO_TRIAL)
 
     def _show_chosen(self, chosen: Chosen | None) -> None:
         self.chosen = chosen
@@ -180,21 +189,18 @@ class ComparePage(QWidget):
         for view in self.views.values():
             view.show_trial(self.chosen if view is self.view else None)
         if self.trials.count() == 0:
-            self._say(_NO_TRIAL)
+            self.view.say(_NO_TRIAL)
 
-    def _say(self, text: str) -> None:
-        self.view.say(text)
 
-    def _show_progress(self, stage: str, fraction: float) -> None:
-        self._stage.setText(stage)
-        self._bar.setValue(round(1000 * fraction))
-        self.progress.setVisible(bool(stage))
-
-    def _cancel(self) -> None:
-        if self.view.errand.is_running:
-            self._say("Cancelled.")
-        for errand in self.errands:
-            errand.cancel()
+def _likeliest(study: Study | None, entries: list[TrialEntry]) -> int | None:
+    """Return the latest whole trial of a stimulus that the chosen norm names."""
+    try:
+        norm = chosen_norm(study) if study else None
+    except PursuitLabError:  # ``_read`` will say why.
+        return None
+    named = {reference.conditions.stimulus for reference in norm.references} if norm else set()
+    whole = (e for e in reversed(entries) if e.status == "complete" and not e.excluded)
+    return next((entry.id for entry in whole if entry.label in named), None)
 
 
 def _read(study: Study | None, trial: int | None) -> _Loaded:

@@ -1,6 +1,7 @@
 """The ways of comparing one trial: with the controls, between groups and between visits."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from pursuitlab.app.charts import groups, profile
 from pursuitlab.app.charts.chart import Chart, Sheet
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.observing import StudyObserver
+from pursuitlab.app.failures import explain
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.widgets import Part, choice, column, holder, label, row
@@ -54,7 +56,7 @@ class Tab(QStackedWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.errand = Errand(workspace, self.say)
+        self.errand = Errand(workspace, self.say_why)
         self.message = label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(self.message)
@@ -65,7 +67,7 @@ class Tab(QStackedWidget):
     def show_trial(self, chosen: Chosen | None) -> None:
         """Show a trial, or wait for one. Nothing of the trial before stays in view."""
         self._chosen = chosen
-        self.errand.cancel()
+        self.errand.drop()
         self.say("Working…")
         if chosen:
             self._offer(chosen)
@@ -80,6 +82,10 @@ class Tab(QStackedWidget):
         """Show a message instead of the view."""
         self.message.setText(text)
         self.setCurrentIndex(0)
+
+    def say_why(self, error: Exception) -> None:
+        """Show why the work came to nothing."""
+        self.say("Cancelled." if isinstance(error, CancelledError) else explain(error))
 
     def _deliver(self, outcome: Any) -> None:
         self.setCurrentIndex(1)
@@ -198,7 +204,7 @@ class GroupsTab(Tab):
     OPTIONS = (
         ("kernel", {"second": "Second kernel", "first": "First kernel"}),
         ("method", {"spice": "SPICE", "least_squares": "Least squares"}),
-        ("start", {"controls": "Start from the known controls", "random": "Start at random"}),
+        ("start", {"controls": "Start from the controls", "random": "Start at random"}),
         ("axis", {"x": "Horizontal", "y": "Vertical"}),
     )
 

@@ -108,6 +108,7 @@ class ExportDialog(Question):
         self._advice = label(role="muted", wrap=True)
         form = QFormLayout()
         form.addRow(label("What"), self.kind)
+        self._advice.setMinimumHeight(32)
         form.addRow(label(), self._advice)
         form.addRow(label("Where"), row(self.path, button("…", self._browse), grow=self.path))
         form.addRow(label("Include"), self.notes)

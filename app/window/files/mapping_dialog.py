@@ -142,7 +142,6 @@ class MappingDialog(Question):
 
     def _make_saving(self) -> list[QWidget]:
         load = button("Load…", self._ask_for_saved)
-        load.setAutoDefault(False)
         where = ElidedLabel(f"Kept in {mappings_folder()}, for --mapping too", "muted")
         where.setToolTip(str(mappings_folder()))
         return [holder(row(label("Save as"), self.name, load, grow=self.name)), where]

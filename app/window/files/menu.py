@@ -16,7 +16,7 @@ from pursuitlab.app.shelf import Item
 from pursuitlab.app.window.files.exchange_dialogs import ExportDialog, ImportDialog
 from pursuitlab.app.window.files.queue import FileQueue
 from pursuitlab.app.window.files.target_dialog import OWN_TARGET, TargetChoice, TargetDialog
-from pursuitlab.app.window.parts.dialogs import Errand
+from pursuitlab.app.window.parts.progress import ProgressDialog
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage, Reading
@@ -166,7 +166,7 @@ class FileMenu(QObject):
                 self._workspace.subject_changed.emit()
                 self._workspace.study_changed.emit()
                 self._workspace.step_wanted.emit("Review")
-            self._tell(problems + [f"{o.source.name}: {describe(o)}." for o in outcomes])
+            self._tell(problems, [f"{o.source.name}: {describe(o)}." for o in outcomes])
 
         queue = FileQueue(self._window, self._workspace, "Import", add, exclusive=True)
         queue.start(paths, start, show)
@@ -177,17 +177,15 @@ class FileMenu(QObject):
 
         def show(done: Exported) -> None:
             self._workspace.study_changed.emit()
-            self._tell([done.describe(), *done.problems])
+            self._tell(done.problems, [done.describe()])
 
         def failed(error: Exception) -> None:
             if isinstance(error, CancelledError):
-                self._tell(["The export was cancelled, and nothing was written."])
+                self._tell([], ["The export was cancelled, and nothing was written."])
             else:
                 self._workspace.notice(error)
 
-        Errand[Exported](self._window, self._workspace, "Export").run(
-            write, show, failed, exclusive=True
-        )
+        ProgressDialog(self._window, self._workspace, "Export", write, show, failed, exclusive=True)
 
     def _idle_study(self) -> Study:
         if self._workspace.is_recording:
@@ -208,10 +206,11 @@ class FileMenu(QObject):
         folder = QFileDialog.getExistingDirectory(self._window, title)
         return [Path(folder)] if folder else []
 
-    def _tell(self, lines: list[str]) -> None:
+    def _tell(self, problems: Sequence[str], outcomes: Sequence[str] = ()) -> None:
+        lines = [*problems, *outcomes]
         more = len(lines) - _BANNER_LINES
         shown = [*lines[:_BANNER_LINES], f"And {more} more."] if more > 1 else lines
-        self._workspace.noticed.emit("\n".join(shown))
+        (self._workspace.noticed if problems else self._workspace.told).emit("\n".join(shown))
 
 
 def _aiming(target: TargetChoice | None) -> Callable[[Reading], Reading]:

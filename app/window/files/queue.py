@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from pursuitlab.app.failures import explain
 from pursuitlab.app.window.files.eog_question import EogAnswer
 from pursuitlab.app.window.files.mapping_dialog import MappingDialog
-from pursuitlab.app.window.parts.dialogs import Errand
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.progress import ProgressDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import label
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.arrays import Floats
@@ -57,7 +58,10 @@ class FileQueue(Generic[_T]):
             self._then(self._outcomes, self._problems)
 
     def _attempt(self, path: Path, reading: Reading) -> None:
-        Errand[_T](self._window, self._workspace, f"{self._verb} {path.name}").run(
+        ProgressDialog(
+            self._window,
+            self._workspace,
+            f"{self._verb} {path.name}",
             partial(self._work, path, reading),
             self._succeeded,
             partial(self._failed, path, reading),

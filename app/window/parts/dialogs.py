@@ -1,48 +1,59 @@
-"""The frame of the File menu's dialogs, and the dialog that stands by while work takes long."""
+"""The frame of every dialog, and the dialogs that ask for settings or for a reason."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Generic
 
-from PySide6.QtCore import QCoreApplication, QTimer
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from pydantic import Field
+from PySide6.QtWidgets import QDialog, QLineEdit, QPushButton, QWidget
 
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
-    ElidedLabel,
     Part,
     button,
     column,
+    holder,
     label,
     row,
+    scrolled,
     show_text,
 )
-from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import OnStage
-
-#: Work that ends sooner than this shows no dialog, which would only flash.
-_PATIENCE_MS = 400
-_STEPS = 1000
-_T = TypeVar("_T")
+from pursuitlab.records.settings import Settings, SettingsT
 
 
-class Question(QDialog):
+class Dialog(QDialog):
+    """Lives until it is closed."""
+
+    def __init__(self, parent: QWidget) -> None:
+        # Within a card or a page, it would take on their colours and be disabled with them.
+        super().__init__(parent.window())
+        self.finished.connect(self.deleteLater)
+
+    def lay_out(self, title: str, *parts: Part, grow: Part = None) -> None:
+        """Place parts from the top down. Enter presses no button that was not made the default."""
+        self.setWindowTitle(title)
+        layout = column(*parts, grow=grow)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
+
+
+class Question(Dialog):
     """Parts above a row of buttons. It stays open, and says why, while ``answer`` raises."""
 
     def ask(self, title: str, verb: str, *parts: Part, grow: Part = None) -> None:
         """Lay the dialog out and open it."""
-        self.setWindowTitle(title)
         self.problem = label(role="error", wrap=True)
         self.problem.hide()
         cancel, confirm = button("Cancel", self.reject), button(verb, self.confirm, "primary")
         spare = [STRETCH] * (grow is None)
-        layout = column(*parts, *spare, self.problem, row(STRETCH, cancel, confirm), grow=grow)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
+        self.lay_out(title, *parts, *spare, self.problem, row(STRETCH, cancel, confirm), grow=grow)
+        cancel.setAutoDefault(True)
         confirm.setDefault(True)
         self.setMinimumWidth(540)
-        self.finished.connect(self.deleteLater)
         self.open()
 
     def confirm(self) -> None:
@@ -60,62 +71,41 @@ class Question(QDialog):
         raise NotImplementedError
 
 
-class Errand(QDialog, Generic[_T]):
-    """Does work in the background, with its progress and a way to cancel it."""
+class SettingsDialog(Question, Generic[SettingsT]):
+    """Hands valid settings to ``accept``, unless ``check`` raises what else is wrong with them."""
 
-    def __init__(self, parent: QWidget, workspace: Workspace, title: str) -> None:
-        super().__init__(parent)
-        self._workspace = workspace
-        self._latest = (title, 0.0)
-        self._is_cancelled = False
-        self.setWindowTitle(title)
-        self._stage = ElidedLabel(title)
-        self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
-        layout = column(self._stage, self.bar, row(STRETCH, button("Cancel", self.reject)))
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        self.setFixedWidth(460)
-        self._delay = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._delay.timeout.connect(self.open)
-        workspace.ticked.connect(self._show_progress)
-        if application := QCoreApplication.instance():
-            application.aboutToQuit.connect(self.reject)
-
-    def run(
+    def __init__(
         self,
-        work: Callable[[OnStage], _T],
-        then: Callable[[_T], object],
-        failed: Callable[[Exception], object],
-        *,
-        exclusive: bool,
+        parent: QWidget,
+        title: str,
+        form: SettingsForm[SettingsT],
+        accept: Callable[[SettingsT], object],
+        *extras: QWidget,
+        check: Callable[[SettingsT], object] = lambda _: None,
     ) -> None:
-        """Start. An ``exclusive`` errand uses the study, so no session can begin meanwhile."""
-        if exclusive:
-            self.open()
-        else:
-            self._delay.start()
-        self._workspace.in_background(
-            lambda: work(self._hear),
-            lambda outcome: self._end(lambda: then(outcome)),
-            lambda error: self._end(lambda: failed(error)),
-        )
+        super().__init__(parent)
+        self.form, self._accept, self._check = form, accept, check
+        content = holder(column(*extras, form, STRETCH), margins=(2, 2))
+        area, wanted = scrolled(content), content.sizeHint()
+        self.resize(max(540, wanted.width() + 50), min(wanted.height() + 110, 680))
+        self.ask(title, title, area, grow=area)
+        next(field for field in form.fields.values() if field.isEnabled()).setFocus()
 
-    def reject(self) -> None:
-        """Ask the work to stop. The dialog stays until it has."""
-        self._is_cancelled = True
+    def answer(self) -> Callable[[], object]:
+        """Check the settings."""
+        self._check(settings := self.form.checked())
+        return partial(self._accept, settings)
 
-    def _hear(self, stage: str, fraction: float) -> None:
-        if self._is_cancelled:
-            raise CancelledError
-        self._latest = stage, fraction
 
-    def _show_progress(self) -> None:
-        stage, fraction = self._latest
-        self._stage.setText("Cancelling…" if self._is_cancelled else f"{stage}…")
-        self.bar.setValue(round(fraction * _STEPS))
+class _Reason(Settings):
+    reason: str = Field(max_length=500, title="Reason")
 
-    def _end(self, proceed: Callable[[], object]) -> None:
-        self._delay.stop()
-        self.accept()
-        self.deleteLater()
-        proceed()
+
+def ask_for_reason(
+    parent: QWidget, title: str, hint: str, accept: Callable[[str], object], usual: str = ""
+) -> None:
+    """Ask why, for the study to keep. Typing replaces the ``usual`` reason."""
+    form = SettingsForm(_Reason, {"reason": usual})
+    SettingsDialog(parent, title, form, lambda given: accept(given.reason), label(hint, wrap=True))
+    for entry in form.findChildren(QLineEdit):
+        entry.selectAll()

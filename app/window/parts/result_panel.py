@@ -1,6 +1,7 @@
 """One trial's verdict, measures and models in plain words, with coefficients one click deeper."""
 
 import html
+import textwrap
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel, QWidget
@@ -22,6 +23,7 @@ from pursuitlab.app.window.parts.widgets import (
 )
 
 _VALUE_WIDTH_PX = 58
+_MARKS_WIDTH = 30
 
 
 class ResultPanel(QWidget):
@@ -35,7 +37,7 @@ class ResultPanel(QWidget):
         #: The ticked models, or ``None`` for each axis's best until the user ticks any.
         self.models: set[str] | None = None
         self.title, self.verdict = ElidedLabel(role="heading"), label()
-        self._marks, self._reason = label(role="mark", wrap=True), label(role="muted", wrap=True)
+        self._marks, self._reason = label(role="mark"), label(role="muted", wrap=True)
         self._measures, self.notes = label(), label(role="muted", wrap=True)
         self.task, self.pooled = label(wrap=True), label(wrap=True)
         for table in (self.task, self.pooled, self._measures):
@@ -50,6 +52,7 @@ class ResultPanel(QWidget):
                 self.task,
                 self.pooled,
                 self._measures,
+                comparison,
                 self._models_title,
                 self._grid,
                 self._judged,
@@ -58,14 +61,14 @@ class ResultPanel(QWidget):
         )
         top = row(self.title, self.verdict, grow=self.title)
         marks = row(self._marks, STRETCH)
-        self.setLayout(column(top, marks, self._reason, comparison, self._body, STRETCH))
+        self.setLayout(column(top, marks, self._reason, self._body, STRETCH))
 
     def show_message(self, title: str, message: str, marks: str = "") -> None:
         """Say why there is no result."""
         self.summary = None
         self.title.setText(title)
         show_text(self.verdict, "")
-        show_text(self._marks, marks)
+        show_text(self._marks, textwrap.fill(marks, _MARKS_WIDTH))
         show_text(self._reason, message)
         self.show_pooled(None)
         self._body.hide()
@@ -152,7 +155,7 @@ class ResultPanel(QWidget):
 
 
 def _measures_table(summary: Summary) -> str:
-    heads = [{"x": "Horiz.", "y": "Vert."}[axis] for axis in readout.pursuit_axes(summary)]
+    heads = [{"x": "Horiz.", "y": "Vert."}[axis] for axis in readout.measured_axes(summary)]
     rows = [*readout.measure_rows(summary), *readout.trial_rows(summary)]
     return "<b>Over the whole trial</b>" * readout.is_clinical(summary) + figures_table(heads, rows)
 

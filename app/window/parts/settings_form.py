@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, Literal, get_args, get_origin
 
-from pydantic import Field
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QFileDialog,
     QFormLayout,
     QLineEdit,
@@ -19,14 +17,12 @@ from PySide6.QtWidgets import (
 )
 
 from pursuitlab.app.window.parts.widgets import (
-    STRETCH,
     button,
     choice,
     column,
     holder,
     label,
     row,
-    scrolled,
     show_text,
 )
 from pursuitlab.records.errors import PursuitLabError
@@ -70,15 +66,22 @@ class SettingsForm(QWidget, Generic[SettingsT]):
                 field.setCurrentText(_as_option(value))
         self.edited.emit()
 
+    def checked(self) -> SettingsT:
+        """Return the checked settings, or raise what is wrong, by the fields' own labels."""
+        try:
+            return parse_settings(self._kind, self.values(), "")
+        except PursuitLabError as error:
+            problem = str(error).removeprefix(": ").replace("Field required", "fill this in")
+            for key, field in self._kind.model_fields.items():
+                problem = re.sub(rf"\b{key}\b(?=:| must| is)", field.title or key, problem)
+            raise PursuitLabError(problem) from error
+
     def settings(self) -> SettingsT | None:
         """Return the checked settings, or show what is wrong with them."""
         try:
-            settings = parse_settings(self._kind, self.values(), "")
+            settings = self.checked()
         except PursuitLabError as error:
-            problem = str(error).removeprefix(": ")
-            for key, field in self._kind.model_fields.items():
-                problem = re.sub(rf"\b{key}\b(?=:| must| is)", field.title or key, problem)
-            show_text(self._problem, problem)
+            show_text(self._problem, str(error))
             return None
         show_text(self._problem, "")
         return settings
@@ -98,13 +101,12 @@ class SettingsForm(QWidget, Generic[SettingsT]):
             self._readers[key] = box.isChecked
             form.addRow(box)
         elif options := [o for t in types if get_origin(t) is Literal for o in get_args(t)]:
-            form.addRow(
-                label(title), self._choice(key, [None] * (field.default is None) + options, value)
-            )
+            options = [None] * (field.default is None) + options
+            form.addRow(caption(title), self._choice(key, options, value))
         else:
             entry = self._entry(key, field, value, is_number=bool({int, float} & set(groups)))
             browse = [button("…", lambda: self._browse(entry))] if Path in types else []
-            form.addRow(label(title, wrap=len(title) > 24), row(entry, *browse))
+            form.addRow(caption(title), row(entry, *browse))
 
     def _choice(self, key: str, options: list[object], value: object) -> QWidget:
         box = self.fields[key] = choice()
@@ -135,6 +137,11 @@ class SettingsForm(QWidget, Generic[SettingsT]):
             self.edited.emit()
 
 
+def caption(title: str) -> QWidget:
+    """Return a field's label, which wraps rather than crowd the field out."""
+    return label(title, wrap=len(title) > 22)
+
+
 def folded(title: str, content: QWidget) -> QWidget:
     """Return content that is one click deeper."""
 
@@ -148,54 +155,9 @@ def folded(title: str, content: QWidget) -> QWidget:
     return holder(column(link, content))
 
 
-class SettingsDialog(QDialog, Generic[SettingsT]):
-    """Asks for settings, and closes only on valid ones, which it hands to ``accept``."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        form: SettingsForm[SettingsT],
-        accept: Callable[[SettingsT], object],
-        *extras: QWidget,
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.form, self._accept = form, accept
-        confirm, cancel = button(title, self.confirm, "primary"), button("Cancel", self.reject)
-        confirm.setDefault(True)
-        content = holder(column(*extras, form, STRETCH), margins=(4, 4))
-        layout = column(scrolled(content), row(STRETCH, cancel, confirm))
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
-        self.resize(
-            max(520, content.sizeHint().width() + 40), min(content.sizeHint().height() + 110, 680)
-        )
-        self.finished.connect(self.deleteLater)
-        self.open()
-
-    def confirm(self) -> None:
-        """Hand over the settings if they are valid."""
-        if (settings := self.form.settings()) is not None:
-            self.accept()
-            self._accept(settings)
-
-
-class _Reason(Settings):
-    reason: str = Field(max_length=500, title="Reason")
-
-
-def ask_for_reason(parent: QWidget, title: str, hint: str, accept: Callable[[str], object]) -> None:
-    """Ask why, for the study to keep."""
-    form = SettingsForm(_Reason, {})
-    SettingsDialog(
-        parent, title, form, lambda given: accept(given.reason), label(hint, "muted", wrap=True)
-    )
-    form.fields["reason"].setFocus()
-
-
 def _as_option(value: object) -> str:
-    return "not given" if value is None else str(value).replace("_", " ")
+    # "Not given" would be a statement about a patient's medication.
+    return "not noted" if value is None else str(value).replace("_", " ")
 
 
 def _types_in(annotation: Any) -> Iterator[Any]:

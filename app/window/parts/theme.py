@@ -1,5 +1,6 @@
 """The window's look, light or dark as the system is."""
 
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -31,8 +32,9 @@ _SHADES = {
 }
 
 
+@cache
 def is_dark() -> bool:
-    """Tell whether the system asks for a dark look."""
+    """Tell whether the system asked for a dark look at the start. The window keeps that one."""
     return QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
 
 
@@ -47,7 +49,7 @@ def ink_of(meaning: str) -> QColor:
 
 
 def apply_theme(application: QApplication) -> None:
-    """Style the application."""
+    """Style the application. Widgets are built much faster before this than after."""
     application.setStyle("Fusion")
     palette = QPalette(shade("card"), shade("ground"))
     role = QPalette.ColorRole

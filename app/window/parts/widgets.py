@@ -55,7 +55,13 @@ def show_text(widget: QLabel, text: str, role: str | None = None) -> None:
     """Change a label, which is hidden while it has nothing to say."""
     widget.setText(text)
     widget.setVisible(bool(text))
-    if role is not None and role != widget.property("role"):
+    if role is not None:
+        set_role(widget, role)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Change how a widget is styled."""
+    if role != widget.property("role"):
         widget.setProperty("role", role)
         widget.setStyleSheet("/**/")  # Makes Qt read the rules for the new role, padding included.
 
@@ -91,6 +97,13 @@ def row(*parts: Part, grow: Part = None) -> QHBoxLayout:
 def column(*parts: Part, grow: Part = None) -> QVBoxLayout:
     """Lay parts out from the top down; ``grow`` is the one that takes the spare room."""
     return _fill(QVBoxLayout(), parts, grow)
+
+
+def title_row(title: QWidget, *parts: Part) -> QHBoxLayout:
+    """Return the top of a page, which is as high on every page."""
+    layout = row(title, *parts, grow=title)
+    layout.addStrut(30)
+    return layout
 
 
 def holder(layout: QLayout, name: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:

@@ -6,13 +6,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from pursuitlab.app.charts.chart import colour
+from pursuitlab.app.charts.chart import Chart, Line, colour
 from pursuitlab.app.live import board_painting
 from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
-from pursuitlab.app.window.parts.chart_view import Axes, pen
+from pursuitlab.app.window.parts.axes import Axes, pen
 from pursuitlab.app.window.parts.theme import shade
 from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.records.arrays import Floats
@@ -21,6 +21,8 @@ TRACE_S = 6.0
 _TRAIL_S = 0.4
 #: More points than this add nothing to a trace a few hundred pixels wide.
 _TRACE_POINTS = 600
+_WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+_NO_LINE = Line("", "guide", np.empty(0), np.empty(0))
 
 
 def _span_deg(state: SessionState | None) -> Span:
@@ -39,16 +41,16 @@ class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._plots, self.curves = [], []
         for name in AXIS_NAMES.values():
             axes = Axes()
-            axes.name_parts(f"{name}, live", "Seconds from now", "Position (°)")
-            axes.setMouseEnabled(x=False, y=False)
-            axes.setXRange(-TRACE_S, 0, padding=0.02)
+            axes.draw(Chart(f"{name}, live", "Seconds from now", "Position (°)", [_NO_LINE]))
+            axes.view.setMouseEnabled(x=False, y=False)
+            axes.view.setXRange(-TRACE_S, 0, padding=0.04)
             self.addItem(axes)
-            self._plots.append(axes)
+            self._plots.append(axes.view)
             self.curves.append(
                 [pg.PlotCurveItem(pen=pen(m), antialias=True) for m in ("target", "gaze")]
             )
             for curve in self.curves[-1]:
-                axes.addItem(curve)
+                axes.view.addItem(curve)
 
     def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
         """Draw the latest samples."""
@@ -96,30 +98,35 @@ class Mirror(QWidget):
             reach_deg = np.array(state.picture.board.reach_deg)
             corners = self._points(reach_deg * np.array([[-1, 1], [1, -1]]))
             board_painting.paint(painter, state.picture, QRectF(*corners))
-        trail_deg = glimpse.gaze_deg[glimpse.gaze_age_s < _TRAIL_S]
-        trail_deg = trail_deg[np.isfinite(trail_deg).any(axis=1)]
-        trail = self._points(trail_deg[:: -1 - len(trail_deg) // 40][::-1])
-        painter.setPen(QPen(QColor(colour("gaze", dark=True)), 1.5))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        if trail:
-            painter.drawPolyline(trail)
-            painter.drawEllipse(trail[-1], 5, 5)
+        # Text stands above the centre, where the gaze rests between trials, unless it is too long.
+        text, room = (
+            state.text if state else "",
+            QRectF(6, 20, self.width() - 12, self.height() / 2 - 24),
+        )
+        font = painter.font()
+        font.setPixelSize(11)
+        painter.setFont(font)
+        if painter.boundingRect(room, _WRAPPED, text).height() > room.height():
+            room.setBottom(self.height() - 4)
+        else:
+            self._paint_trail(painter, glimpse)
         painter.setPen(QColor("white"))
-        if state and state.text:
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            # Above the centre, where the gaze rests between trials, unless it is too long for that.
-            room = QRectF(8, 20, self.width() - 16, self.height() / 2 - 24)
-            if painter.boundingRect(room, flags, state.text).height() > room.height():
-                room.setBottom(self.height() - 4)
-                font = painter.font()
-                font.setPixelSize(11)
-                painter.setFont(font)
-            painter.drawText(room, flags, state.text)
+        if text:
+            painter.drawText(room, _WRAPPED, text)
         elif len(glimpse.target_deg) and np.isfinite(glimpse.target_deg[-1]).any():
             circle_deg = state.plan.protocol.circle_deg if state else CIRCLE_DEG
             radius_px = max(2.5, self._px_per_deg * circle_deg / 2)
             painter.setBrush(QColor("white"))
             painter.drawEllipse(self._points(glimpse.target_deg[-1:])[0], radius_px, radius_px)
+
+    def _paint_trail(self, painter: QPainter, glimpse: Glimpse) -> None:
+        trail_deg = glimpse.gaze_deg[glimpse.gaze_age_s < _TRAIL_S]
+        trail_deg = trail_deg[np.isfinite(trail_deg).any(axis=1)]
+        if trail := self._points(trail_deg[:: -1 - len(trail_deg) // 40][::-1]):
+            painter.setPen(QPen(QColor(colour("gaze", dark=True)), 1.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPolyline(trail)
+            painter.drawEllipse(trail[-1], 5, 5)
 
     @property
     def _px_per_deg(self) -> float:

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
 from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.analysis.tasks.table import TaskSummary
 from pursuitlab.app.analysing.blocks import pooled_with, same_visit
 from pursuitlab.app.analysing.jobs import Progress
+from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.lab import TrialSaved
@@ -17,6 +18,7 @@ from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.live.watch import glimpse
 from pursuitlab.app.readout import Summary, is_clinical
 from pursuitlab.app.window.compare.norm_verdict import NormVerdict
+from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.result_panel import ResultPanel
 from pursuitlab.app.window.parts.widgets import (
@@ -29,6 +31,7 @@ from pursuitlab.app.window.parts.widgets import (
     row,
     scrolled,
     show_text,
+    title_row,
 )
 from pursuitlab.app.window.record.live_view import TRACE_S, LiveTraces, Mirror
 from pursuitlab.app.window.workspace import Workspace
@@ -50,6 +53,8 @@ _WORDS = {
     Phase.DONE: ("Finish", "All trials are done"),
     Phase.STOPPED: ("Begin", ""),
 }
+#: Early results that follow each other faster than this are shown as one.
+_TELL_MS = 20
 _ALLOWED = {
     "start": {Phase.READY, Phase.PAUSED, Phase.DONE, Phase.STOPPED},
     "pause": {Phase.READY, Phase.PRELUDE, Phase.CHECKING, Phase.RUNNING},
@@ -70,11 +75,13 @@ class RecordPage(QWidget):
         self._result: Result | None = None
         self._title = ""
         self.headline = ElidedLabel(role="title")
+        self.stimulus = ElidedLabel(role="strong")
+        self.stimulus.setFixedWidth(420)
         self.notes = label(role="doubtful", wrap=True)
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self.live, self.mirror = LiveTraces(), Mirror()
-        self.live.setFixedHeight(180)
-        self.mirror.setFixedSize(180, 180)
+        self.live.setFixedHeight(170)
+        self.mirror.setFixedSize(220, 170)
         self.comparison = NormVerdict(workspace)
         self.charts, self.panel = ChartView(), ResultPanel(self.comparison, selectable=False)
         waiting = label("After each trial, its traces, fit and residuals appear here.", "muted")
@@ -85,12 +92,21 @@ class RecordPage(QWidget):
         fit = card(self._fit)
         left = column(card(row(self.live, self.mirror, grow=self.live)), fit, grow=fit)
         body = row(left, card(scrolled(self.panel), width=300), grow=left)
-        top = row(self.headline, *self._make_buttons(), grow=self.headline)
-        self.setLayout(column(top, self.notes, self._bar, body, grow=body))
+        top = title_row(self.headline, *self._make_buttons())
+        course = row(self.stimulus, self._bar, grow=self._bar)
+        self.setLayout(column(top, course, self.notes, body, grow=body))
+        self._drawing = Errand(workspace, workspace.notice)
+        self._telling = QTimer(self, singleShot=True, interval=_TELL_MS)
+        self._telling.timeout.connect(self._tell)
         self._forget_trial()
         workspace.ticked.connect(self._refresh)
         workspace.heard.connect(self._hear)
+        workspace.session_begun.connect(self.comparison.prepare)
         workspace.subject_changed.connect(self._forget_trial)
+
+    def showEvent(self, _event: object) -> None:
+        """Hold the focus, or it would pass from each button that is disabled to End session."""
+        self.setFocus()
 
     def _make_buttons(self) -> list[QWidget]:
         order = self._workspace.lab.command
@@ -128,9 +144,9 @@ class RecordPage(QWidget):
         state, phase, rig = self._workspace.state, self._phase, self._workspace.lab.rig
         action, headline = _WORDS[phase]
         self.buttons["start"].setText(f"{action} (Space)")
-        self.headline.setText(
-            headline.format(state.progress) if state and headline else self._intent()
-        )
+        turn, _, stimulus = state.progress.partition(": ") if state and headline else ("", "", "")
+        self.headline.setText(headline.format(turn) or self._intent())
+        self.stimulus.setText(stimulus)
         for name, widget in self.buttons.items():
             is_possible = name != "repeat" or bool(state and state.can_repeat)
             widget.setEnabled(phase in _ALLOWED[name] and is_possible)
@@ -150,6 +166,7 @@ class RecordPage(QWidget):
 
     def _forget_trial(self) -> None:
         self._trial = self._recording = self._result = None
+        self._drawing.drop()
         self.comparison.show_trial(None)
         self._fit.setCurrentIndex(0)
         self.panel.show_message("Last trial", "Its quality and measures will appear here.")
@@ -166,19 +183,24 @@ class RecordPage(QWidget):
             if (news.job.source, news.job.trial) != (study.path, self._trial):
                 return
             if news.result is None:
+                self._telling.stop()
                 self.panel.show_message(self._title, f"Saved, but not analysed: {news.error}")
                 return
             is_first, self._result = self._result is None, news.result
-            self.panel.show_summary(self._title, news.result.summary)
+            self._telling.start()
             if is_first or news.done:
                 self._draw()
-            if news.done and is_clinical(news.result.summary):
-                work = partial(_pooled, study, news.job.trial, news.result.summary)
-                self._workspace.in_background(work, partial(self._take_pooled, news.result))
 
-    def _take_pooled(self, result: Result, task: TaskSummary | None) -> None:
-        if result is self._result:
-            self.panel.show_pooled(task)
+    def _tell(self) -> None:
+        if self._result is None:
+            return
+        result, study, trial = self._result, self._workspace.study, self._trial
+        self.panel.show_summary(self._title, result.summary)
+        if study and trial and result.summary["finished"] and is_clinical(result.summary):
+            self._workspace.in_background(
+                partial(_pooled, study, trial, result.summary),
+                lambda task: self.panel.show_pooled(task) if result is self._result else None,
+            )
 
     def _take(self, recording: Recording) -> None:
         if recording.trial == str(self._trial):
@@ -188,8 +210,12 @@ class RecordPage(QWidget):
 
     def _draw(self) -> None:
         if self._recording is not None:
-            self._fit.setCurrentIndex(1)
-            self.charts.draw(task_sheet(View(self._recording, self._result)))
+            view = View(self._recording, self._result)
+            self._drawing.start(lambda _: task_sheet(view), self._show_sheet)
+
+    def _show_sheet(self, sheet: Sheet) -> None:
+        self.charts.draw_gradually(sheet)
+        self._fit.setCurrentIndex(1)
 
 
 def _pooled(study: Study, trial: int, summary: Summary) -> TaskSummary | None:

@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from pursuitlab.app.charts.events import EVENT_NAMES
 from pursuitlab.app.readout import number
+from pursuitlab.app.window.parts.tables import Rows, choose_by_rows
 
 #: Each column's head, decimals and scale.
 _NUMBERS = {
@@ -18,35 +19,15 @@ _NUMBERS = {
     "direction_deg": ("Direction (°)", 0, 1),
 }
 _HEADS = ["Event", *(head for head, *_ in _NUMBERS.values()), "Class"]
-_TOP = QModelIndex()
-_Index = QModelIndex | QPersistentModelIndex
 
 
-class _Rows(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.events: list[dict[Any, Any]] = []
-
-    def rowCount(self, _parent: _Index = _TOP) -> int:
-        return len(self.events)
-
-    def columnCount(self, _parent: _Index = _TOP) -> int:
-        return len(_HEADS)
-
-    def headerData(self, section: int, _orientation: Qt.Orientation, role: int = 0) -> str | None:
-        return _HEADS[section % len(_HEADS)] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def data(self, index: _Index, role: int = 0) -> object:
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignCenter
-        if role != Qt.ItemDataRole.DisplayRole:
-            return None
-        event = self.events[index.row()]
+class _Rows(Rows[dict[Any, Any]]):
+    def cells(self, event: dict[Any, Any]) -> list[str]:
         numbers = [
             number(None if math.isnan(event[key]) else event[key], decimals, scale)
             for key, (_, decimals, scale) in _NUMBERS.items()
         ]
-        return [EVENT_NAMES[event["label"]], *numbers, event["saccade_class"]][index.column()]
+        return [EVENT_NAMES[event["label"]], *numbers, event["saccade_class"]]
 
 
 class EventTable(QTableView):
@@ -56,20 +37,17 @@ class EventTable(QTableView):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows = _Rows()
+        self._rows = _Rows(_HEADS)
         self.setModel(self._rows)
-        self.setShowGrid(False)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.verticalHeader().hide()
+        choose_by_rows(self)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.clicked.connect(self._choose)
+        self.activated.connect(self._choose)
 
     def list_events(self, events: list[dict[Any, Any]]) -> None:
         """Show rows of ``Events.table``."""
-        self._rows.beginResetModel()
-        self._rows.events = events
-        self._rows.endResetModel()
+        self._rows.fill(events)
 
     def _choose(self, index: QModelIndex) -> None:
-        event = self._rows.events[index.row()]
+        event = self._rows.items[index.row()]
         self.chosen.emit(event["onset_s"], event["onset_s"] + event["duration_s"])

@@ -12,7 +12,8 @@ from pursuitlab.analysis.events import METHOD_LABELS, EventSettings, detect
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.events import EVENT_NAMES, labelled_traces, main_sequence
 from pursuitlab.app.window.parts.chart_view import ChartView
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -102,11 +103,12 @@ class EventsView(QWidget):
     def _make_tools(self) -> QWidget:
         self.select = button("Select a stretch", self._select)
         self.labels = choice()
-        self.labels.setMinimumWidth(150)
+        self.labels.setMinimumWidth(120)
         for name, text in {"excluded": "Exclude it", **EVENT_NAMES}.items():
             self.labels.addItem(text, name)
         self.apply = button("Correct", self._correct)
-        self.undo = button("Undo (Ctrl+Z)", lambda: self._change(Study.undo_correction))
+        self.undo = button("Undo", lambda: self._change(Study.undo_correction))
+        self.undo.setToolTip("Ctrl+Z")
         on_key(self, "Ctrl+Z", self.undo.click)
         return holder(row(self.select, self.labels, self.apply, STRETCH, self.undo))
 

@@ -1,5 +1,6 @@
 """Step 5: any trial of the study or of an opened file, with its fits."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,8 +17,9 @@ from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.compare.norm_verdict import NormVerdict
+from pursuitlab.app.window.parts.dialogs import SettingsDialog, ask_for_reason
 from pursuitlab.app.window.parts.result_panel import ResultPanel
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm, ask_for_reason
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     ElidedLabel,
     button,
@@ -27,17 +29,22 @@ from pursuitlab.app.window.parts.widgets import (
     on_key,
     row,
     scrolled,
+    title_row,
 )
 from pursuitlab.app.window.review.pooled_blocks import PooledBlocks
 from pursuitlab.app.window.review.tabs import PARAMETERS, ReviewTabs
-from pursuitlab.app.window.review.trial_list import Digest, Key, TrialList, digest_of
+from pursuitlab.app.window.review.trial_list import TrialList
+from pursuitlab.app.window.review.trial_rows import Digest, Key, digest_of
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.result import Result
 from pursuitlab.records.sources import RecordingFile
 from pursuitlab.records.study import Study
 
-_LIST_PX, _PANEL_PX, _TABLE_PX = 200, 300, 600
+_LIST_PX, _PANEL_PX, _TABLE_PX = 214, 300, 704
+_PAGE_ROWS = 10
+#: The narrow list looks up the tasks of this many imported trials, the latest first.
+_MOST_NAMED = 300
 
 
 class ReviewPage(QWidget):
@@ -51,12 +58,13 @@ class ReviewPage(QWidget):
         self._result: Result | None = None
         self._job: Job | None = None
         self._follow_subject = True
+        self._last_reason = ""
         self.blocks = PooledBlocks(workspace, self._shelf, self)
         self.trials = TrialList()
         self.tabs = ReviewTabs(workspace, self._other_summaries)
         self.comparison = NormVerdict(workspace)
         self.panel = ResultPanel(self.comparison, selectable=True)
-        self.headline = ElidedLabel(role="heading")
+        self.headline = ElidedLabel(role="title")
         empty = label("Record a trial, or open a recording file, to review it here.", "muted")
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedWidget()
@@ -64,12 +72,13 @@ class ReviewPage(QWidget):
         self._stack.addWidget(self.tabs)
         centre = card(self._stack)
         self.table = button("Table (T)", self._toggle_table)
-        self._left = card(
-            self.trials, row(self.table, button("Open…", choose_files)), width=_LIST_PX
-        )
+        self._keys = label("S sorts by the next column, and R reverses the order.", "muted")
+        self._keys.hide()
+        below = row(self.table, button("Open…", choose_files), self._keys, grow=self._keys)
+        self._left = card(self.trials, below, width=_LIST_PX)
         self._right = card(scrolled(self.panel), width=_PANEL_PX)
         body = row(self._left, centre, self._right, grow=centre)
-        top = row(self.headline, *self._make_buttons(), grow=self.headline)
+        top = title_row(self.headline, *self._make_buttons())
         self.setLayout(column(top, body, grow=body))
         self._connect()
         self._choose(None)
@@ -92,11 +101,13 @@ class ReviewPage(QWidget):
         self._workspace.study_changed.connect(self._list)
         self._workspace.subject_changed.connect(lambda: setattr(self, "_follow_subject", True))
         keys = {"F": self.refit.click, "X": self.exclude.click, "Ctrl+S": self.save.click}
-        keys |= {"T": self.table.click}
-        keys |= {"Up": partial(self.trials.step, -1), "Down": partial(self.trials.step, 1)}
+        keys |= {"T": self.table.click, "S": self._sort, "R": self.trials.reverse}
         keys |= {"Left": partial(self.tabs.step, -1), "Right": partial(self.tabs.step, 1)}
         for key, action in keys.items():
-            on_key(self, key, action, repeats=key in ("Up", "Down"))
+            on_key(self, key, action)
+        rows = {"Up": -1, "Down": 1, "PgUp": -_PAGE_ROWS, "PgDown": _PAGE_ROWS}
+        for key, count in (rows | {"Home": -sys.maxsize, "End": sys.maxsize}).items():
+            on_key(self, key, partial(self.trials.step, count), repeats=True)
 
     def showEvent(self, _event: object) -> None:
         """List what was recorded meanwhile."""
@@ -117,26 +128,43 @@ class ReviewPage(QWidget):
 
     def _list(self) -> None:
         if self.isVisible():
-            group = (
-                self._workspace.subject
-                if self._follow_subject
-                else self.trials.groups.currentData()
-            )
+            shown = self.trials.groups.currentData()
+            group = self._workspace.subject if self._follow_subject else shown
             self._follow_subject = False
             self.trials.fill(self._items(), group)
+            self._look_up()
 
     def _toggle_table(self) -> None:
         """Let the table take the panel's room, or give it back."""
-        is_wide, items = self._right.isVisible(), self._items()
-        self._right.setVisible(not is_wide)
+        is_wide = not self._right.isHidden()
+        # What gives way goes first, or the window would grow to hold both.
+        for part in (self._right, self._keys, self.tabs.tabs):
+            part.hide()
         self._left.setFixedWidth(_TABLE_PX if is_wide else _LIST_PX)
+        self._keys.setVisible(is_wide)
+        for part in (self._right, self.tabs.tabs):
+            part.setHidden(is_wide)
         self.table.setText("List (T)" if is_wide else "Table (T)")
         self.trials.widen(is_wide=is_wide)
+        self._look_up()
+
+    def _sort(self) -> None:
+        if self._right.isHidden():
+            self.trials.sort_by_next()
+        else:
+            self._toggle_table()
+
+    def _look_up(self) -> None:
+        """Read what the list lacks: every figure for the table, or else the files' tasks."""
+        items = self._items() if self._right.isHidden() else self.trials.items
+        if not self._right.isHidden():
+            items = [item for item in items if item.entry.is_from_file][-_MOST_NAMED:]
+        items = self.trials.unknown(items)
 
         def digests() -> dict[Key, Digest]:
             return {i.key: digest_of(found) for i in items if (found := self._shelf.summary(i))}
 
-        if is_wide:
+        if items:
             self._workspace.in_background(digests, self.trials.learn)
 
     def _choose(self, item: Item | None) -> None:
@@ -166,9 +194,7 @@ class ReviewPage(QWidget):
         if not is_current:
             self._workspace.lab.analyse(replace(self._job, stepwise=True))
         entry = item.entry
-        exposure = f"{entry.label} · exposure {entry.exposure}" if entry.exposure else None
-        exposure = entry.label if entry.is_from_file else exposure
-        self.headline.setText(" · ".join(filter(None, [item.group, exposure])))
+        self.headline.setText(" · ".join(dict.fromkeys([item.group, entry.label])))
         self._stack.setCurrentIndex(1)
         self._enable_buttons()
         self._draw()
@@ -181,9 +207,9 @@ class ReviewPage(QWidget):
         if self._result is None:
             self.panel.show_message(self._item.title, "Measuring…", self._item.marks)
         else:
-            self.panel.show_summary(
-                self._item.title, self._result.summary, self._item.entry.interruption
-            )
+            entry = self._item.entry
+            title = self._item.title + f" · viewing {entry.exposure}" * bool(entry.exposure)
+            self.panel.show_summary(title, self._result.summary, entry.interruption)
             self.panel.show_pooled(pooled.task, pooled.waiting)
         self.tabs.show_view(View(self._recording, self._result, self.panel.models), pooled.results)
         self._enable_buttons()
@@ -272,6 +298,7 @@ class ReviewPage(QWidget):
         study, entry = self._item.source, self._item.entry
 
         def mark(reason: str | None) -> None:
+            self._last_reason = reason or self._last_reason
             self._workspace.in_background(
                 lambda: study.exclude(entry.id, reason), lambda _: self._list()
             )
@@ -279,6 +306,5 @@ class ReviewPage(QWidget):
         if entry.excluded:
             mark(None)
         else:
-            ask_for_reason(
-                self, "Exclude", "The trial stays in the study, and can be included again.", mark
-            )
+            hint = f"{self._item.title} stays in the study, and can be included again."
+            ask_for_reason(self, "Exclude", hint, mark, self._last_reason)

@@ -10,7 +10,7 @@ from pursuitlab.analysis.tasks.table import TASKS, TaskSummary
 from pursuitlab.app.analysing.blocks import pooled_with, same_visit
 from pursuitlab.app.analysing.jobs import Job, Progress
 from pursuitlab.app.shelf import Item, Shelf
-from pursuitlab.app.window.review.trial_list import Key
+from pursuitlab.app.window.review.trial_rows import Key
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.result import Result
 

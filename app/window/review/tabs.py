@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QFileDialog,
+    QHeaderView,
     QStackedWidget,
     QTabBar,
     QTreeWidget,
@@ -20,7 +21,7 @@ from pursuitlab.app.charts.cloud import cloud, quantities
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.parts.chart_view import ChartView
-from pursuitlab.app.window.parts.widgets import choice, column, holder, label, row
+from pursuitlab.app.window.parts.widgets import choice, column, holder, label, row, set_role
 from pursuitlab.app.window.review.events_view import EventsView
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.result import Result
@@ -34,6 +35,7 @@ SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
 }
 EVENTS, CLOUD, PARAMETERS = "Events", "Across trials", "Parameters"
 TASK, POOLED = "Task", "Pooled"
+_ROOMY_TABS = 8
 _OF_MODELS = ("Residuals", "Frequency", "Step", "Nonlinear", PARAMETERS)
 
 
@@ -140,6 +142,7 @@ class ReviewTabs(QWidget):
                 if self.tabs.isTabVisible(index) != (name in offered):
                     self.tabs.setTabVisible(index, name in offered)
             self.show_tab(self._wanted if self._wanted and self._wanted in offered else offered[0])
+        set_role(self.tabs, "crowded" * (len(offered) > _ROOMY_TABS))
         self._stack.setCurrentIndex(self.tabs.currentIndex())
 
     def _draw(self, *, keep_zoom: bool) -> None:
@@ -188,7 +191,7 @@ class ReviewTabs(QWidget):
         self.parameters.setHeaderLabels(
             ["Value (95% interval)", *(readout.AXIS_NAMES[a] for a in axes)]
         )
-        self.parameters.header().setDefaultSectionSize(225)
+        self.parameters.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for title, rows in readout.parameter_tables(summary).items() if summary else ():
             group = QTreeWidgetItem(self.parameters, [title])
             for cells in rows:

@@ -8,7 +8,8 @@ from pursuitlab.app.failures import explain
 from pursuitlab.app.live.lettering import lacking_font
 from pursuitlab.app.live.plan import steps_of
 from pursuitlab.app.live.setup import Setup
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -20,6 +21,7 @@ from pursuitlab.app.window.parts.widgets import (
     row,
     scrolled,
     show_text,
+    title_row,
 )
 from pursuitlab.app.window.setup.monitors import likely_monitor
 from pursuitlab.app.window.setup.protocol_editor import ProtocolEditor
@@ -51,11 +53,11 @@ class SetupPage(QWidget):
         tracker = card(label("Tracker", "heading"), self.tracker_form)
         screen = card(label("Subject's screen", "heading"), self.screen_form)
         forms = scrolled(holder(column(tracker, screen, self._protocol_card(), STRETCH)))
-        forms.setFixedWidth(370)
+        forms.setFixedWidth(380)
         body = row(
             forms, preview := card(self.notes, self.stimulus, grow=self.stimulus), grow=preview
         )
-        self.setLayout(column(row(label("Set-up", "title"), STRETCH, self.next), body, grow=body))
+        self.setLayout(column(title_row(label("Set-up", "title"), self.next), body, grow=body))
         workspace.ticked.connect(lambda: forms.setEnabled(not workspace.is_recording))
         for form in (self.tracker_form, self.screen_form):
             form.edited.connect(self._apply)

@@ -7,7 +7,6 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
-    QDialog,
     QFileDialog,
     QListWidget,
     QMenu,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from pursuitlab.app.live.lettering import lacking_font
+from pursuitlab.app.window.parts.dialogs import Dialog
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -38,7 +38,7 @@ from pursuitlab.records.settings import parse_settings
 GENERAL = "Name, timing and general texts"
 
 
-class ProtocolEditor(QDialog):
+class ProtocolEditor(Dialog):
     """``protocol`` is always valid: while a field is wrong, nothing else can be done."""
 
     form: ProtocolForm[Any]
@@ -47,7 +47,6 @@ class ProtocolEditor(QDialog):
         self, parent: QWidget, protocol: Protocol, use: Callable[[Protocol, Path | None], object]
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Edit the protocol")
         self.protocol, self._original, self._use = protocol, protocol, use
         self.parts = QListWidget()
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -60,14 +59,10 @@ class ProtocolEditor(QDialog):
         self._order = card(self.parts, tools, width=430)
         details = card(self._heading, self._area, self.problem, grow=self._area)
         body = row(self._order, details, grow=details)
-        layout = column(
-            body, row(self.total, STRETCH, self._cancel, self.use, self.save), grow=body
-        )
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
+        buttons = row(self.total, STRETCH, button("Cancel", self.reject), self.use, self.save)
+        self.lay_out("Edit the protocol", body, buttons, grow=body)
         self.resize(1000, 660)
         self._list_parts(0)
-        self.finished.connect(self.deleteLater)
         self.open()
 
     def add_task(self, task: str) -> None:
@@ -104,11 +99,8 @@ class ProtocolEditor(QDialog):
         self.remove = button("Remove", self._remove)
         self.up = button("Move up", partial(self._move, -1))
         self.down = button("Move down", partial(self._move, 1))
-        self._cancel = button("Cancel", self.reject)
         self.use = button("Use without saving", partial(self._finish, None))
         self.save = button("Save and use…", self._ask_where, "primary")
-        for each in (self.add, self.remove, self.up, self.down, self._cancel, self.use, self.save):
-            each.setAutoDefault(False)
 
     def _list_parts(self, chosen: int) -> None:
         with QSignalBlocker(self.parts):
@@ -131,11 +123,13 @@ class ProtocolEditor(QDialog):
         self._describe()
 
     def _read_form(self) -> None:
-        place, entered = self.parts.currentRow(), self.form.settings()
-        if entered is None:
-            show_text(self.problem, self.form.take_problem())
-        elif place:
-            blocks = list(self.protocol.trial)
+        place, blocks = self.parts.currentRow(), list(self.protocol.trial)
+        try:
+            entered = self.form.checked()
+        except PursuitLabError as error:
+            entered = None
+            show_text(self.problem, str(error))
+        if entered and place:
             blocks[place - 1] = entered
             entered = self._with_blocks(blocks)
         for part in (self._order, self.use, self.save):

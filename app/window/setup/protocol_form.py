@@ -6,8 +6,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit
 
-from pursuitlab.app.window.parts.settings_form import SettingsForm
-from pursuitlab.app.window.parts.widgets import label
+from pursuitlab.app.window.parts.settings_form import SettingsForm, caption
 from pursuitlab.protocols.tasks.block import MAX_TEXT, Block
 from pursuitlab.records.settings import SettingsT
 
@@ -39,11 +38,6 @@ class ProtocolForm(SettingsForm[SettingsT]):
                 field.setPlainText(str(value))
         super().enter(values)
 
-    def take_problem(self) -> str:
-        """Return what ``settings`` found wrong, to be shown where it cannot scroll out of view."""
-        self._problem.hide()
-        return self._problem.text()
-
     def _add(self, form: QFormLayout, key: str, field: FieldInfo, value: Any) -> None:
         if key in _KEPT:
             return
@@ -67,4 +61,4 @@ class ProtocolForm(SettingsForm[SettingsT]):
             return None if is_inherited else text.toPlainText()
 
         self._readers[key] = read
-        form.addRow(label(field.title or key), text)
+        form.addRow(caption(field.title or key), text)

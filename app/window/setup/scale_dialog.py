@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from pydantic import Field
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from pursuitlab.app.live.scenes import BAR_CM, Ruler
 from pursuitlab.app.live.setup import Monitor
+from pursuitlab.app.window.parts.dialogs import Dialog
 from pursuitlab.app.window.parts.settings_form import SettingsForm
-from pursuitlab.app.window.parts.widgets import STRETCH, button, column, label, row
+from pursuitlab.app.window.parts.widgets import STRETCH, button, label, row
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import Settings
@@ -22,7 +23,7 @@ class _Reading(Settings):
     bar_cm: float | None = Field(default=None, ge=3, le=60, title="The bar measures (cm)")
 
 
-class ScaleDialog(QDialog):
+class ScaleDialog(Dialog):
     """The presenter draws them, in the pixels that it will draw the target in.
 
     The scale is thus right whatever scaling the desktop applies to other windows.
@@ -36,7 +37,6 @@ class ScaleDialog(QDialog):
         accept: Callable[[Monitor], object],
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Check the scale")
         self._workspace, self._monitor, self._accept = workspace, monitor, accept
         self._screen: Screen | None = None
         self._px_per_cm = 0.0
@@ -48,10 +48,8 @@ class ScaleDialog(QDialog):
             button("Smaller", lambda: self._scale(1 / _NUDGE)),
             button("Larger", lambda: self._scale(_NUDGE)),
         )
-        cancel = button("Cancel", self.reject)
-        for widget in (self.matches, cancel, *nudges):
-            widget.setAutoDefault(False)
-        layout = column(
+        self.lay_out(
+            "Check the scale",
             label(
                 "A bar and a card are on the subject's screen. If that is the wrong monitor, "
                 "cancel and choose another.",
@@ -62,11 +60,9 @@ class ScaleDialog(QDialog):
             label("Or hold a bank card against the card, and adjust until they agree:", wrap=True),
             row(*nudges, STRETCH),
             self._size,
-            row(STRETCH, cancel, self.matches),
+            row(STRETCH, button("Cancel", self.reject), self.matches),
         )
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
-        self.setFixedWidth(420)
+        self.setFixedWidth(480)
         self.matches.setEnabled(False)
         unconfirmed = monitor.model_copy(update={"resolution_px": None})
         workspace.lab.open_screen(unconfirmed, monitor.field_deg(_WINDOW_CM))
@@ -113,4 +109,3 @@ class ScaleDialog(QDialog):
     def _close_screen(self) -> None:
         self._workspace.ticked.disconnect(self._await_screen)
         self._workspace.lab.post(self._workspace.lab.rig.close)
-        self.deleteLater()

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QWidget
 from pursuitlab.app.live.plan import plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.setup import Setup
 from pursuitlab.app.visiting import VISIT_DAY, add_subject, idle_time, move_visit, subject_facts
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     ElidedLabel,
@@ -18,6 +19,7 @@ from pursuitlab.app.window.parts.widgets import (
     column,
     label,
     row,
+    title_row,
 )
 from pursuitlab.app.window.setup.monitors import likely_monitor
 from pursuitlab.app.window.subject.study_errands import StudyErrands
@@ -65,14 +67,13 @@ class SubjectPage(QWidget):
             "and needs no tracker.",
             wrap=True,
         )
-        right = column(details, card(row(invitation, self.demo, grow=invitation)), grow=details)
+        self._invitation = card(row(invitation, self.demo, grow=invitation))
+        right = column(details, self._invitation, grow=details)
         body = row(finder, right, grow=right)
         change = button("Open or create a study…", choose_study)
         self.back_up = button("Back up…", self.errands.ask_to_back_up)
         self.verify = button("Verify", self.errands.verify)
-        top = row(
-            label("Subject", "title"), STRETCH, self._folder, self.back_up, self.verify, change
-        )
+        top = title_row(label("Subject", "title"), self._folder, self.back_up, self.verify, change)
         self.setLayout(column(top, body, grow=body))
         workspace.study_changed.connect(self._list_subjects)
         workspace.subject_changed.connect(self._show_subject)
@@ -105,7 +106,7 @@ class SubjectPage(QWidget):
         self.resume = button("Resume the visit", self._resume)
         self._review = button("Review trials", lambda: self._workspace.step_wanted.emit("Review"))
         self.next = button(
-            "Set up a recording ›", lambda: self._workspace.step_wanted.emit("Set-up")
+            "Set up a recording ›", lambda: self._workspace.step_wanted.emit("Set-up"), "primary"
         )
         return card(
             row(self._code, STRETCH, self._edit, self.erase),
@@ -151,6 +152,7 @@ class SubjectPage(QWidget):
         runs = study.runs(subject.code, imports=True) if study and subject else []
         self._code.setText(subject.code if subject else "No subject chosen")
         self._facts.setText(_facts(subject))
+        self._invitation.setVisible(subject is None or subject.code == DEMO_SUBJECT)
         self.visits.fill(visits, runs)
         run = resumable_run(study, subject.code) if study and subject else None
         self.resume.setVisible(
@@ -209,7 +211,6 @@ class SubjectPage(QWidget):
         form = SettingsForm(Subject, {"code": self.search.text()})
         hint = label("Use a code, never a name.", "muted")
         SettingsDialog(self, "Add subject", form, add, hint)
-        form.fields["code"].setFocus()
 
     def _ask_for_changes(self) -> None:
         form = SettingsForm(Subject, dict(self._subjects[self._workspace.subject or ""]))

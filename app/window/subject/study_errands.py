@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from pursuitlab.app.window.parts.dialogs import Errand
+from pursuitlab.app.window.parts.progress import ProgressDialog
 from pursuitlab.app.window.parts.widgets import button
 from pursuitlab.app.window.subject.visit_dialogs import TextDialog
 from pursuitlab.app.window.workspace import Workspace
@@ -35,9 +34,9 @@ class StudyErrands:
         code = re.sub(r"[^\w-]+", "_", visit.subject)[:_NAME_CHARACTERS]
         name = f"report {code} {visit.started_at:%Y-%m-%d} visit {visit.id}.pdf"
         suggested = self._workspace.require_study().path.parent / name
-        chosen = QFileDialog.getSaveFileName(self._parent, "Report", str(suggested), "PDF (*.pdf)")[
-            0
-        ]
+        chosen, _ = QFileDialog.getSaveFileName(
+            self._parent, "Report", str(suggested), "PDF (*.pdf)"
+        )
         if chosen:
             is_complete = chosen.lower().endswith(".pdf")
             self.report(
@@ -77,15 +76,13 @@ class StudyErrands:
         if found.problems:
             TextDialog(self._parent, "Verify", {f"{what} has problems": found.describe()})
         else:
-            self._workspace.noticed.emit(f"{what} {found.describe()}")
+            self._workspace.told.emit(f"{what} {found.describe()}")
 
     def _run(self, title: str, work: Callable[[OnStage], _T], then: Callable[[_T], object]) -> None:
-        def failed(error: Exception) -> None:
-            if not isinstance(error, CancelledError):
-                self._workspace.notice(error)
-
         self._workspace.noticed.emit("")
-        Errand[_T](self._parent, self._workspace, title).run(work, then, failed, exclusive=True)
+        ProgressDialog(
+            self._parent, self._workspace, title, work, then, self._workspace.notice, exclusive=True
+        )
 
 
 def _open(path: Path) -> None:

@@ -4,23 +4,23 @@ from collections.abc import Callable
 from functools import partial
 
 from pydantic import Field
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QRadioButton, QWidget
 
 from pursuitlab.app.visiting import SITTING, idle_time, open_visit, subject_facts
-from pursuitlab.app.window.parts.settings_form import SettingsDialog, SettingsForm
+from pursuitlab.app.window.parts.dialogs import Dialog, SettingsDialog
+from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     ElidedLabel,
+    Part,
     button,
     card,
-    column,
     label,
     row,
-    show_text,
 )
 from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.settings import Settings, SettingsT
+from pursuitlab.records.settings import Settings
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.erasure import Erasure
 from pursuitlab.records.visit import Visit, VisitNotes
@@ -51,7 +51,6 @@ class StartDialog(SettingsDialog[VisitNotes]):
         form = SettingsForm(VisitNotes, {})
         super().__init__(parent, "Confirm and begin", form, self._hand_on, who, *choices)
         self.same.toggled.connect(self._show_notes)
-        form.fields["medication"].setFocus()
         if self._open:
             self.same.setText(f"&Continue the visit of {self._open.started_at:%H:%M}")
             chosen = self.same if idle_time(self._open) < SITTING else self.new
@@ -70,33 +69,6 @@ def ask_for_notes(parent: QWidget, visit: Visit, accept: Callable[[VisitNotes], 
     """Let the user change a visit's notes."""
     form = SettingsForm(VisitNotes, dict(visit.notes))
     SettingsDialog(parent, "Save notes", form, accept, _heading(visit))
-    form.fields["medication"].setFocus()
-
-
-class _CheckedDialog(SettingsDialog[SettingsT]):
-    """Stays open, and says why, while ``check`` raises."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        kind: type[SettingsT],
-        check: Callable[[SettingsT], object],
-        accept: Callable[[SettingsT], object],
-        *extras: QWidget,
-    ) -> None:
-        self._check, self.problem = check, label(" ", "error", wrap=True)
-        super().__init__(parent, title, SettingsForm(kind, {}), accept, *extras, self.problem)
-        self.form.fields["code"].setFocus()
-
-    def confirm(self) -> None:
-        try:
-            if (settings := self.form.settings()) is not None:
-                self._check(settings)
-        except PursuitLabError as error:
-            show_text(self.problem, str(error))
-        else:
-            super().confirm()
 
 
 class _Destination(Settings):
@@ -116,14 +88,9 @@ def ask_to_move(
             )
 
     hint = label("Its trials, notes and results move with it.", "muted")
-    _CheckedDialog(
-        parent,
-        "Move visit",
-        _Destination,
-        check,
-        lambda to: move(to.code, to.is_new),
-        _heading(visit),
-        hint,
+    form, texts = SettingsForm(_Destination, {}), (_heading(visit), hint)
+    SettingsDialog(
+        parent, "Move visit", form, lambda to: move(to.code, to.is_new), *texts, check=check
     )
 
 
@@ -141,31 +108,27 @@ def ask_to_erase(parent: QWidget, erasure: Erasure, erase: Callable[[], object])
     heading = ElidedLabel(f"Erase {erasure.code}", "title")
     loss = f"This removes the subject and {erasure.extent}, with all samples, results and notes. "
     warning = label(f"{loss}It cannot be undone.", wrap=True)
-    _CheckedDialog(parent, "Erase for good", _Retyped, check, lambda _: erase(), heading, warning)
+    form = SettingsForm(_Retyped, {})
+    SettingsDialog(parent, "Erase for good", form, lambda _: erase(), heading, warning, check=check)
 
 
-class TextDialog(QDialog):
+class TextDialog(Dialog):
     """Texts under their headings, to be read and copied."""
 
     def __init__(
         self, parent: QWidget, title: str, texts: dict[str, str], *buttons: QWidget
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle(title)
-        self.boxes = {name: QPlainTextEdit(readOnly=True) for name in texts}
-        layout = column()
+        self.boxes = {name: QPlainTextEdit(text, readOnly=True) for name, text in texts.items()}
+        parts: list[Part] = []
         for name, box in self.boxes.items():
-            box.setPlainText(texts[name])
-            heading, copy = ElidedLabel(name, "heading"), button("Copy", partial(_copy, box))
-            copy.setAutoDefault(False)
-            layout.addLayout(row(heading, copy, grow=heading))
-            layout.addWidget(box)
-        layout.addLayout(row(STRETCH, *buttons, close := button("Close", self.accept, "primary")))
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
+            heading = ElidedLabel(name, "heading")
+            parts += [row(heading, button("Copy", partial(_copy, box)), grow=heading), box]
+        close = button("Close", self.accept, "primary")
+        self.lay_out(title, *parts, row(STRETCH, *buttons, close))
+        close.setDefault(True)
         close.setFocus()
-        self.resize(720, 100 + 220 * len(texts))
-        self.finished.connect(self.deleteLater)
+        self.resize(820, 100 + 260 * len(texts))
         self.open()
 
 

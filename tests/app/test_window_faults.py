@@ -1,0 +1,69 @@
+"""An error that nobody foresaw is told in plain words, logged without names, and costs no data."""
+
+import sys
+
+import pytest
+from platformdirs import user_log_path
+from PySide6.QtCore import QTimer
+from stepped_rig import short_protocol
+from virtual_screen import SIZE_CM, needs_xvfb
+
+from pursuitlab.app.analysing.jobs import Job, Progress
+from pursuitlab.app.live.plan import plan_session
+from pursuitlab.app.live.setup import Monitor, Setup
+from pursuitlab.app.live.state import Phase
+
+NAME = "Ann Example"
+
+
+def fail(*_):
+    raise KeyError(NAME)
+
+
+@pytest.fixture
+def log():
+    path = user_log_path("pursuitlab", appauthor=False) / "errors.log"
+    path.unlink(missing_ok=True)
+    return path
+
+
+@needs_xvfb
+@pytest.mark.qt_no_exception_capture
+def test_faults_in_a_slot_an_errand_and_a_worker_cost_no_sample(window, until, monkeypatch, log):
+    workspace, told = window.workspace, []
+    monkeypatch.setattr(sys, "excepthook", workspace.catch)
+    workspace.noticed.connect(told.append)
+    workspace.heard.connect(lambda news: isinstance(news, Progress) and told.append(news.error))
+    setup = Setup(monitor=Monitor(number=2, fullscreen=True, size_cm=SIZE_CM))
+    protocol = short_protocol(1, 4, wait_for_key=False, rest_s=0.1)
+    workspace.begin(lambda: plan_session(NAME, protocol, setup))
+    until(lambda: workspace.state and workspace.state.stimulus_time_s > 0)
+
+    QTimer.singleShot(0, fail)
+    workspace.in_background(fail)
+    workspace.lab.analyse(Job(workspace.study.path, 1, settings=NAME))
+    until(lambda: sum("met an unexpected error" in (text or "") for text in told) == 3)
+    assert "unexpected error" in window.notice.text()
+    until(lambda: workspace.state.phase is Phase.DONE)
+
+    recording = workspace.study.recording(1)
+    assert recording.status == "complete"
+    assert len(recording.time_s) == pytest.approx(4 * 300, rel=0.1)
+    assert log.read_text().count("in fail") == 2
+    assert "AttributeError" in log.read_text()
+    assert NAME not in log.read_text()
+    assert str(workspace.study.path) not in log.read_text()
+
+
+@pytest.mark.qt_no_exception_capture
+def test_a_fault_at_every_tick_is_told_once_and_stops_no_other_part(window, monkeypatch, log):
+    workspace, later = window.workspace, []
+    monkeypatch.setattr(sys, "excepthook", workspace.catch)
+    monkeypatch.setattr("pursuitlab.app.window.workspace.now_s", lambda: 0.0)
+    workspace.ticked.connect(fail)
+    workspace.ticked.connect(lambda: later.append(True))
+    for _ in range(3):
+        workspace.ticked.emit()
+    workspace.ticked.disconnect(fail)
+    assert len(later) == 3
+    assert log.read_text().count("KeyError") == 1
