@@ -27,9 +27,11 @@ def train(method: str, examples: Sequence[Example], seed: int = 0) -> LearnedMod
     """Return a model for the method ``learned`` or ``shape``."""
     if not any((example.codes != OTHER).any() for example in examples):
         raise PursuitLabError("No sample is labelled as anything but other.")
-    every = [*examples, *simulated_examples(SIMULATED_TRIALS, seed)]
+    simulated = simulated_examples(SIMULATED_TRIALS, seed)
     with threadpool_limits(1):  # The matrices are too small to share out.
-        return train_shape(every, seed) if method == "shape" else train_learned(every, seed)
+        if method == "shape":
+            return train_shape([*examples, *simulated], seed)
+        return train_learned(examples, simulated, seed)
 
 
 def read_examples(path: Path, column: str, reading: Reading | None = None) -> list[Example]:

@@ -22,8 +22,8 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
     examples = []
     for number in range(count):
         task = (_wandering, _sine, _ramps, _steps, _step_ramp, _steps, _step_ramp)[number % 7]
-        flat, endless = number % 3 == 0, task in (_wandering, _sine)
-        path_deg = task(random) * [1, not flat]
+        axes = np.array([(1, 0), (1, 1), (1, 1), (0, 1), (1, 1), (1, 1)][number % 6], bool)
+        path_deg, endless = task(random) * axes, task in (_wandering, _sine)
         settings = EyeSettings.model_validate(
             {
                 "profile": random.choice(list(PROFILES)),
@@ -37,7 +37,7 @@ def simulated_examples(count: int, seed: int = 0) -> list[Example]:
             }
         )
         example = example_of(simulate(Target(_TIME_S[: len(path_deg)], path_deg), settings))
-        examples.append(example.with_gaze(example.recording.gaze_deg * [1, np.nan if flat else 1]))
+        examples.append(example.with_gaze(np.where(axes, example.recording.gaze_deg, np.nan)))
     return examples
 
 

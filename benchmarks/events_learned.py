@@ -30,16 +30,19 @@ def main():
     people, pairs = lund(), defaultdict(list)
     second = {example.recording.source: example.codes for _, example in lund("MN")}
     simulated = simulated_examples(SIMULATED_TRIALS)
-    lessons = {e: lessons_of(e, random) for e in [*simulated, *(e for _, e in people)]}
+    lessons = {e: lessons_of(e, random, coded=True) for _, e in people}
+    lessons |= {e: lessons_of(e, random, coded=False) for e in simulated}
     for training, tested in folds(people):
         model = taught([lesson for e in training + simulated for lesson in lessons[e]], random)
         for name, change in CONDITIONS.items():
             for example in map(change, tested):
                 pairs[name].append((example.codes, learned_codes(example.recording, model)))
-        for example in (each for each in tested if each.recording.source in second):
-            found = learned_codes(example.recording, model)
-            pairs["the recordings with two coders"].append((example.codes, found))
-            pairs["coder MN on those"].append((example.codes, second[example.recording.source]))
+        for example in tested:
+            pair = example.codes, learned_codes(example.recording, model)
+            pairs[f"those made at {example.recording.rate_hz:.0f} Hz"].append(pair)
+            if example.recording.source in second:
+                pairs["the recordings with two coders"].append(pair)
+                pairs["coder MN on those"].append((example.codes, second[example.recording.source]))
     ivt = EventSettings(method="ivt")
     pairs["`ivt`, as recorded"] = [(e.codes, detect(e.recording, ivt).codes) for _, e in people]
     rows = [[name, *agreement(each)] for name, each in pairs.items()]

@@ -24,12 +24,12 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Arrays, name: str) -> "Network":
         """Pick the network of this name from a model file's arrays."""
-        count = sum(key.startswith(f"{name}_") for key in arrays)
-        return cls(tuple(arrays[f"{name}_{depth}"] for depth in range(max(count, 1))))
+        count = sum(key.startswith(f"{name}.") for key in arrays)
+        return cls(tuple(arrays[f"{name}.{depth}"] for depth in range(max(count, 1))))
 
     def arrays(self, name: str) -> dict[str, Features]:
         """Return the layers as a model file holds them."""
-        return {f"{name}_{depth}": layer for depth, layer in enumerate(self.layers)}
+        return {f"{name}.{depth}": layer for depth, layer in enumerate(self.layers)}
 
     def scores(self, features: Features) -> Features:
         """Return the ``(rows, classes)`` log-odds. For two classes there is one column."""
@@ -42,3 +42,9 @@ class Network:
             if layer is not self.layers[-1]:
                 np.maximum(values, 0, out=values)
         return np.asarray(values.mean(axis=0))
+
+    def chances(self, features: Features) -> Features:
+        """Return the ``(rows, classes)`` probabilities, for three classes or more."""
+        scores = self.scores(features).T.copy()  # NumPy reduces over long rows much faster.
+        odds = np.exp(scores - scores.max(axis=0))
+        return np.asarray((odds / odds.sum(axis=0)).T)

@@ -1,6 +1,6 @@
 """What tells pursuit from fixation: straight lines fitted between saccades, and their agreement.
 
-No line crosses a saccade, and every feature is the same for movement in any direction.
+No line crosses a saccade.
 """
 
 import numpy as np
@@ -35,6 +35,10 @@ _WITHIN = (
 )
 _ACROSS = ((20, 20), (50, 50), (120, 120), (250, 250), (500, 500), (60, 0), (0, 60))
 _PATH_REACHES = (12, 25, 50, 100)
+#: Other intervals count for less with their distance in bins and in degrees, at these scales.
+_NEARNESS = ((75, 1.5), (250, 2.0), (1000, 2.0))
+#: So many intervals either way are asked. Each is fitted after the eye has settled from a saccade.
+_NEIGHBOURS, _SETTLING_BINS = 60, 4
 #: An interruption this small and this brief does not end an interval.
 _BLIP_DEG, _BLIP_BINS = 0.4, 6
 #: A saccade smaller than this may be catching up with the same object.
@@ -72,10 +76,30 @@ class Intervals:
         """Return the velocity and duration of a line around each bin, within its interval."""
         start = np.maximum(self.bins - before, self.start)
         stop = np.minimum(self.bins + after + 1, self.stop)
+        return self.slope_deg_s(start, stop), (stop - start) / BIN_HZ
+
+    def slope_deg_s(self, start: Ints, stop: Ints) -> Points:
+        """Return the velocity of a line through each of these runs of bins."""
         count = stop - start
         total, moment = (sums[stop] - sums[start] for sums in self._sums)
         leverage = count * (count**2 - 1.0) / 12 + 1 + (self.noise_deg * BIN_HZ / _USUAL_DEG_S) ** 2
-        return (moment - total * ((start + stop - 1) / 2)) * (BIN_HZ / leverage), count / BIN_HZ
+        return np.asarray((moment - total * ((start + stop - 1) / 2)) * (BIN_HZ / leverage))
+
+    def centre_deg(self, start: Ints, stop: Ints) -> Points:
+        """Return the mean position in each of these runs of bins."""
+        return np.asarray((self._sums[0][stop] - self._sums[0][start]) / (stop - start))
+
+    def typical(self, speed_deg_s: Floats, weight: Floats, reach: int) -> Floats:
+        """Return a mean over the bins nearby, which a few high speeds hardly move."""
+        logs = self.summed(np.log1p(speed_deg_s) * weight, reach, reach)
+        return np.asarray(np.expm1(logs / self.summed(weight, reach, reach)))
+
+    def steadied(self, values: Floats, reach: int) -> Floats:
+        """Average within each interval only: pursuit often starts or ends with a saccade."""
+        sums, rows = np.append(0, np.cumsum(values, dtype=float)), np.arange(len(values))
+        start = rows - np.minimum(self.bins - self.start, reach)
+        stop = rows + np.minimum(self.stop - self.bins, reach + 1)
+        return np.asarray((sums[stop] - sums[start]) / (stop - start))
 
     def summed(self, values: Series, before: int, after: int) -> Series:
         """Sum the smooth bins' values over a window that runs across saccades."""
@@ -95,8 +119,14 @@ def slow_features(intervals: Intervals) -> Features:
         velocity_deg_s, duration_s = intervals.around(*window)
         speed_deg_s = np.abs(velocity_deg_s)
         columns += [2 * speed_deg_s, 5 * speed_deg_s * duration_s, 2 * (velocity_deg_s * turn).real]
-    columns += _context(intervals, own_deg_s, own_s**2) + _progress(intervals, turn)
-    columns += _wobble(intervals, own_s**2)
+    columns += _context(intervals, own_deg_s, own_s**2)
+    for velocity_deg_s in _advances_deg_s(intervals, _PATH_REACHES):
+        columns += [3 * np.abs(velocity_deg_s), 3 * (velocity_deg_s * turn).real]
+    # In slow noise the speed falls with the length of the line.
+    columns += [
+        intervals.typical(np.abs(intervals.around(r, r)[0]), own_s**2, 50) for r in (3, 8, 40)
+    ]
+    columns += _by_axis(intervals, own_deg_s, own_s**2) + _at_the_same_place(intervals)
     return compressed(np.array(columns, np.float32).T)
 
 
@@ -104,11 +134,10 @@ def wobbles(intervals: Intervals) -> Bools:
     """Return where the gaze moves briskly for seconds but gets nowhere: a tracker's slow noise."""
     weight = intervals.around(15, 15)[1] ** 2
     brief_deg_s, lasting_deg_s = (
-        intervals.summed(np.abs(intervals.around(reach, reach)[0]) * weight, 75, 75)
-        / intervals.summed(weight, 75, 75)
-        for reach in (3, 25)
+        intervals.typical(np.abs(velocity_deg_s), weight, 75)
+        for velocity_deg_s in (intervals.around(3, 3)[0], *_advances_deg_s(intervals, (25,)))
     )
-    return np.asarray((brief_deg_s > 3.5 * np.maximum(lasting_deg_s, 0.85)) & (lasting_deg_s < 1.5))
+    return np.asarray((brief_deg_s > 2.2 * np.maximum(lasting_deg_s, 1.4)) & (lasting_deg_s < 2.4))
 
 
 def _context(intervals: Intervals, own_deg_s: Points, weight: Floats) -> list[Floats]:
@@ -128,24 +157,56 @@ def _context(intervals: Intervals, own_deg_s: Points, weight: Floats) -> list[Fl
     return columns
 
 
-def _wobble(intervals: Intervals, weight: Floats) -> list[Floats]:
-    """Describe the speed nearby at short and long scales. In slow noise it falls with the scale."""
-    total = intervals.summed(weight, 50, 50)
-    speeds_deg_s = (np.abs(intervals.around(reach, reach)[0]) for reach in (3, 8, 40))
-    return [np.expm1(intervals.summed(np.log1p(s) * weight, 50, 50) / total) for s in speeds_deg_s]
+def _by_axis(intervals: Intervals, own_deg_s: Points, weight: Floats) -> list[Floats]:
+    """Describe each axis alone: lids and the pupil's size make a camera's gaze drift vertically."""
+    columns = []
+    for reach in (10, 40):
+        velocity_deg_s, duration_s = intervals.around(reach, reach)
+        across, up = np.abs(velocity_deg_s.real), np.abs(velocity_deg_s.imag)
+        columns += [2 * across, 2 * up, 5 * across * duration_s]
+    parts = (2 * np.abs(own_deg_s.real), 2 * np.abs(own_deg_s.imag))
+    return columns + [
+        3 * np.log1p(intervals.typical(part, weight, reach))
+        for reach in (50, 250)
+        for part in parts
+    ]
 
 
-def _progress(intervals: Intervals, turn: Points) -> list[Floats]:
-    """Describe how the gaze advances by gliding and by small saccades together."""
+def _at_the_same_place(intervals: Intervals) -> list[Floats]:
+    """Describe how the eye glided when it looked here before or after, likely at the same thing."""
+    start, stop = runs(intervals.smooth).T
+    bins = stop - start
+    velocity_deg_s = intervals.slope_deg_s(start + np.minimum(bins // 3, _SETTLING_BINS), stop)
+    log_speed = np.log1p(2 * np.abs(velocity_deg_s))
+    log_travel = np.log1p(5 * np.abs(velocity_deg_s) * bins / BIN_HZ)
+    wanted = np.arange(len(bins))[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)
+    others = np.clip(wanted, 0, len(bins) - 1)
+    apart_bins, apart_deg = (
+        np.abs(each[others] - each[:, None])
+        for each in ((start + stop) / 2, intervals.centre_deg(start, stop))
+    )
+    trust = np.minimum(bins, 30)[others] ** 2.0 * (others == wanted)
+    turn, columns = heading(intervals.around(25, 25)[0]), []
+    for scale_bins, scale_deg in _NEARNESS:
+        weight = trust * np.exp(-apart_bins / scale_bins - apart_deg / scale_deg)
+        speed, mean_deg_s, travel = (
+            np.repeat(np.average(each[others], axis=1, weights=weight), bins)
+            for each in (log_speed, velocity_deg_s, log_travel)
+        )
+        columns += [np.expm1(speed), 3 * (mean_deg_s * turn).real, np.expm1(travel)]
+    return columns
+
+
+def _advances_deg_s(intervals: Intervals, reaches: tuple[int, ...]) -> list[Points]:
+    """Return how the gaze advances by gliding and by small saccades together, at each reach."""
     gaps, jumps_deg = intervals.gaps()
     large = gaps[jumps_deg > _SMALL_SACCADE_DEG] + np.array([0, 1])
     path_deg = np.cumsum(_steps_deg(intervals) * ~covered(large, len(intervals.smooth)))
-    columns = []
-    for reach in _PATH_REACHES:
-        advance_deg = window_means(path_deg, 0, reach) - window_means(path_deg, reach, 0)
-        velocity_deg_s = advance_deg[intervals.bins] * BIN_HZ / reach
-        columns += [3 * np.abs(velocity_deg_s), 3 * (velocity_deg_s * turn).real]
-    return columns
+    return [
+        (window_means(path_deg, 0, reach) - window_means(path_deg, reach, 0))[intervals.bins]
+        * (BIN_HZ / reach)
+        for reach in reaches
+    ]
 
 
 def _steps_deg(intervals: Intervals) -> Points:

@@ -8,10 +8,19 @@ from sklearn.neural_network import MLPClassifier
 
 from pursuitlab.analysis.events.examples import Example, retimed, varied
 from pursuitlab.analysis.events.fast_features import FastFeatures
-from pursuitlab.analysis.events.labels import BLINK, FIXATION, LABELS, OTHER, PURSUIT, Codes
+from pursuitlab.analysis.events.labels import (
+    BLINK,
+    FIXATION,
+    LABELS,
+    OTHER,
+    PSO,
+    PURSUIT,
+    SACCADE,
+    Codes,
+)
 from pursuitlab.analysis.events.learned import (
-    FAST_CLASSES,
     LearnedModel,
+    conditions,
     fast_chances,
     intervals_of,
 )
@@ -41,6 +50,9 @@ class Recipe:
 
 FAST = Recipe(hidden=(64, 32), members=1, epochs=8, penalty=0.15)
 SLOW = Recipe(hidden=(32,), members=3, epochs=4, penalty=0.7)
+FAST_KEEN = Recipe(hidden=(64, 32), members=3, epochs=12, penalty=0.25)
+#: Trained for longer, it learns the few people by heart.
+SLOW_KEEN = Recipe(hidden=(32,), members=6, epochs=2, penalty=0.7)
 
 
 Rows = tuple[Features, Codes, Floats]
@@ -48,39 +60,69 @@ Rows = tuple[Features, Codes, Floats]
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """A trace with its labels, the share of it to learn from, and the first network's rows."""
+    """A trace with its labels, the share of it to learn from, and the first step's rows."""
 
     trace: Trace
     codes: Codes
     share: float
     fast_rows: Rows
+    #: Whether it is a coder's recording, at its own rate and with about its own noise.
+    faithful: bool
 
 
-def train_learned(examples: Sequence[Example], seed: int = 0) -> LearnedModel:
+def train_learned(
+    coded: Sequence[Example], simulated: Sequence[Example], seed: int = 0
+) -> LearnedModel:
     """Train on the examples and on varied copies of them."""
     random = np.random.default_rng(seed)
-    return taught([lesson for each in examples for lesson in lessons_of(each, random)], random)
+    lessons = [lesson for each in coded for lesson in lessons_of(each, random, coded=True)]
+    lessons += [lesson for each in simulated for lesson in lessons_of(each, random, coded=False)]
+    return taught(lessons, random)
 
 
 def taught(lessons: Sequence[Lesson], random: np.random.Generator) -> LearnedModel:
-    """Train both networks. The second learns from the intervals that the first finds."""
-    known = {int(code) for lesson in lessons for code in np.unique(lesson.codes)}
-    if missing := [LABELS[code] for code in (*FAST_CLASSES, PURSUIT) if code not in known]:
-        raise PursuitLabError(f"Training needs samples labelled {' and '.join(missing)} too.")
+    """Train the networks. The second step learns from the intervals that the first finds."""
+    faithful = [lesson for lesson in lessons if lesson.faithful]
+    _require(faithful, (FIXATION, SACCADE, PSO, PURSUIT))
+    _require(lessons, (BLINK,))
     fast = fit([lesson.fast_rows for lesson in lessons], FAST, random)
-    slow = fit([slow_rows(lesson, fast, random) for lesson in lessons], SLOW, random)
-    return LearnedModel(fast, slow)
+    slow = {lesson: slow_rows(lesson, fast, random) for lesson in lessons}
+    seen = np.array([conditions(lesson.trace) for lesson in faithful])
+    return LearnedModel(
+        fast,
+        fit([_without_blinks(lesson.fast_rows) for lesson in faithful], FAST_KEEN, random),
+        fit(list(slow.values()), SLOW, random),
+        fit([slow[lesson] for lesson in faithful], SLOW_KEEN, random),
+        np.array([seen.min(axis=0), seen.max(axis=0)]),
+    )
 
 
-def lessons_of(example: Example, random: np.random.Generator) -> list[Lesson]:
+def _require(lessons: Sequence[Lesson], codes: Sequence[int]) -> None:
+    known = {int(code) for lesson in lessons for code in np.unique(lesson.codes)}
+    if missing := [LABELS[code] for code in codes if code not in known]:
+        raise PursuitLabError(f"Training needs samples labelled {' and '.join(missing)} too.")
+
+
+def _without_blinks(rows: Rows) -> Rows:
+    features, codes, weights = rows
+    kept = codes != BLINK
+    return features[kept], codes[kept], weights[kept]
+
+
+def lessons_of(example: Example, random: np.random.Generator, *, coded: bool) -> list[Lesson]:
     """Return the example as it is, and its copies."""
-    copies = [varied(example, random) for _ in range(COPIES)]
-    copies += [retimed(example, random) for _ in range(RETIMED_COPIES)]
-    return [_lesson(example, 1.0, random), *(_lesson(each, _COPY_SHARE, random) for each in copies)]
+    return [
+        _lesson(example, 1.0, coded, random),
+        *(
+            _lesson(retimed(example, random), _COPY_SHARE, coded, random)
+            for _ in range(RETIMED_COPIES)
+        ),
+        *(_lesson(varied(example, random), _COPY_SHARE, False, random) for _ in range(COPIES)),
+    ]
 
 
-def _lesson(example: Example, share: float, random: np.random.Generator) -> Lesson:
-    """Draw the first network's rows, each weighted by the inverse of its chance."""
+def _lesson(example: Example, share: float, faithful: bool, random: np.random.Generator) -> Lesson:
+    """Draw the first step's rows, each weighted by the inverse of its chance."""
     trace = trace_of(samples_of(example.recording))
     codes = np.where(example.codes == PURSUIT, FIXATION, example.codes).astype(np.int8)
     reach = round(0.02 * trace.samples.rate_hz) + 1
@@ -89,11 +131,11 @@ def _lesson(example: Example, share: float, random: np.random.Generator) -> Less
     drawn = random.random(len(codes)) < chance * share * (TRACE_HZ / trace.samples.rate_hz) ** 0.5
     rows = np.flatnonzero(drawn & (codes != OTHER))
     features = FastFeatures(trace).at(trace.steps[rows])
-    return Lesson(trace, example.codes, share, (features, codes[rows], 1 / chance[rows]))
+    return Lesson(trace, example.codes, share, (features, codes[rows], 1 / chance[rows]), faithful)
 
 
 def slow_rows(lesson: Lesson, fast: Network, random: np.random.Generator) -> Rows:
-    """Draw the second network's rows."""
+    """Draw the second step's rows."""
     trace = lesson.trace
     intervals = intervals_of(trace, fast_chances(trace, fast))
     middles = np.searchsorted(trace.steps, intervals.bins * BIN + BIN // 2)

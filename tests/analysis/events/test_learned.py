@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,6 +68,24 @@ def test_a_trackers_slow_noise_is_not_pursuit():
     gaze_deg = np.column_stack([np.convolve(row, np.hanning(90) / 18, "same") for row in white])
     events = detect(Recording("", np.arange(5000) / 500, {"gaze": gaze_deg}))
     assert np.mean(events.labels == "fixation") > 0.9
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["SMI_RED500_500Hz", "Tobii_Spectrum_120Hz"])
+@pytest.mark.parametrize("eye", ["left", "right"])
+def test_long_fixations_on_other_trackers_are_not_pursuit(name, eye):
+    rows = pd.read_csv(DATA / "validation" / f"{name}.tsv", sep="\t")
+    gaze_deg = np.degrees(np.arctan(rows[[f"{eye}_x", f"{eye}_y"]].to_numpy() * 52.8 / 1920 / 65))
+    events = detect(Recording("", rows.timestamp.to_numpy() / 1000, {"gaze": gaze_deg}))
+    assert np.mean(events.labels == "pursuit") < 0.1
+
+
+@pytest.mark.parametrize("direction", [(1, 0), (0, 1), (0.7, -0.7)])
+def test_slow_pursuit_is_found_in_any_direction(direction):
+    path_deg = np.abs(FRAMES_S % 6 - 3)[:, None] * 3 * direction
+    example = example_of(simulate(Target(FRAMES_S, path_deg), EyeSettings(rate_hz=250, seed=902)))
+    labels = detect(example.recording, EventSettings(use_target=False)).labels
+    assert np.mean(labels[example.codes == LABELS.index("pursuit")] == "pursuit") > 0.9
 
 
 @pytest.mark.parametrize(("lost_s", "label"), [(0.15, "blink"), (2.0, "other")])
