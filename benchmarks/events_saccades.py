@@ -4,6 +4,7 @@ python benchmarks/events_saccades.py
 """
 
 import itertools
+from collections import Counter
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -13,9 +14,11 @@ from measures import target_of
 
 from pursuitlab.analysis import measures
 from pursuitlab.analysis.events import detect
+from pursuitlab.analysis.events.with_target import SACCADE_CLASSES
 from pursuitlab.analysis.saccades import ONSET_S, RINGING_S
 from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
 from pursuitlab.protocols.design import PRESETS
+from pursuitlab.records.recording import Target
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.sources import read_recordings
 
@@ -66,6 +69,23 @@ def simulated():
     table("Six simulated trials a row", header, rows)
 
 
+def classes():
+    time_s = np.arange(0, 30, 1 / 60)
+    sine = Target(time_s, np.column_stack((12 * np.sin(np.pi * time_s / 2), 0 * time_s)))
+    counts = Counter()
+    for seed, profile in enumerate(2 * list(PROFILES)):
+        eye = EyeSettings(profile=profile, seed=50 + seed, rate_hz=300, anticipations_per_min=15)
+        trial = simulate(sine, eye)
+        found = detect(trial.recording).table().query("label == 'saccade'")
+        for true in trial.truth.saccades:
+            near = found.saccade_class[(found.onset_s - true.onset_s).abs() < 0.02]
+            counts[true.kind, next(iter(near), "missed")] += 1
+    names = [*SACCADE_CLASSES, "missed"]
+    kinds = ("catch_up", "back_up", "anticipatory")
+    rows = [[kind, *(counts[kind, name] for name in names)] for kind in kinds]
+    table("Simulated saccades in a sine at 300 Hz, by their class", ["Made as", *names], rows)
+
+
 def real():
     rows = []
     for path in [*sorted(DATA.glob("sine/*.csv")), *sorted(DATA.glob("random-walk/smooth-*"))]:
@@ -85,4 +105,5 @@ def real():
 
 if __name__ == "__main__":
     simulated()
+    classes()
     real()
