@@ -21,6 +21,11 @@ class MouseDriver(Driver[MouseSettings]):
     def __init__(self, settings: MouseSettings, surroundings: Surroundings) -> None:
         super().__init__(settings, surroundings)
         self._frames = RingReader(surroundings.frames)
+        if surroundings.screen is None:
+            self.problem = (
+                "The mouse gives samples only over the subject's window, and a check opens none. "
+                "There is nothing to check: record a trial with it."
+            )
 
     def read(self) -> Records:
         """Return where the pointer was at each new flip."""

@@ -3,16 +3,17 @@
 import math
 import statistics
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from pursuitlab.drivers.check import NOMINAL_SCREEN
 from pursuitlab.drivers.interface import Driver, Surroundings
 from pursuitlab.drivers.ring import RingReader
 from pursuitlab.records.arrays import Records
-from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
-from pursuitlab.records.reading import read_file
+from pursuitlab.records.errors import GeometryNeededError, MappingNeededError, PursuitLabError
+from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import GAZE, blank
 from pursuitlab.records.screen import Screen
@@ -20,24 +21,53 @@ from pursuitlab.records.settings import Settings, parse_settings
 
 #: A trial whose frames came this close to the recording's end was not broken off.
 END_MARGIN_S = 0.25
-#: A check reports no position, so any geometry serves for a file that lacks its own.
-_ANY_SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
+#: A visit may be resumed from another working folder.
+_File = Annotated[Path, AfterValidator(Path.absolute)]
 
 
 class ReplaySettings(Settings):
-    """The file and, if it is in pixels or centimetres, the screen that it was recorded on."""
+    """The file, and what it does not say itself, as for ``analyse``."""
 
-    file: Annotated[Path, AfterValidator(Path.absolute)] = Field(title="Recording file")
+    file: _File = Field(title="Recording file")
     width_cm: float | None = Field(default=None, gt=0, title="Its screen's width (cm)")
     height_cm: float | None = Field(default=None, gt=0, title="Its screen's height (cm)")
     width_px: int | None = Field(default=None, gt=0, title="Its screen's width (pixels)")
     height_px: int | None = Field(default=None, gt=0, title="Its screen's height (pixels)")
     distance_cm: float | None = Field(default=None, gt=0, title="Its viewing distance (cm)")
+    mapping: _File | None = Field(default=None, title="Its column mapping")
+    target_file: _File | None = Field(default=None, title="A table that holds its target")
+    target_position: str | None = Field(
+        default=None, title="Messages with the target's position, joined by |"
+    )
+    target_on: str | None = Field(default=None, title="The message at which the target starts")
+    target_off: str | None = Field(default=None, title="The message at which it ends")
+    target_start_s: float | None = Field(default=None, title="The target's start (s)")
+    target_rest: Literal["unknown", "centre"] | None = Field(
+        default=None, title="Where it is otherwise"
+    )
 
-    def screen(self) -> Screen | None:
-        """Return the recording's screen, which is given in full or not at all."""
-        geometry = self.model_dump(exclude={"file"}, exclude_none=True)
-        return parse_settings(Screen, geometry, f"The screen of {self.file}") if geometry else None
+    def read(self, otherwise: Screen | None = None) -> list[Recording]:
+        """Return the file's recordings. ``otherwise`` stands in for geometry that is not given."""
+        given = self.model_dump(exclude_none=True)
+        geometry = otherwise.model_dump() if otherwise else {}
+        geometry |= {key: given[key] for key in Geometry.model_fields if key in given}
+        prefix = "target_"
+        target = {k.removeprefix(prefix): v for k, v in given.items() if k.startswith(prefix)}
+        if self.target_position:
+            target["position"] = [part.strip() for part in self.target_position.split("|")]
+        mapping = self.mapping and ColumnMapping.load(self.mapping)
+        parts = {"geometry": geometry, "mapping": mapping, "target": target or None}
+        try:
+            return read_file(self.file, parse_settings(Reading, parts, str(self.file)))
+        except GeometryNeededError as error:
+            lacking = ", ".join(key for key in Geometry.model_fields if key not in error.known)
+            raise PursuitLabError(
+                f"{self.file} is in pixels or centimetres. Give the screen that it was recorded "
+                f"on in the replay's settings: {lacking}."
+            ) from None
+        except MappingNeededError as error:
+            advice = str(error).replace("--mapping FILE", "the replay's setting 'mapping'")
+            raise PursuitLabError(advice) from None
 
 
 class ReplayDriver(Driver[ReplaySettings]):
@@ -50,18 +80,21 @@ class ReplayDriver(Driver[ReplaySettings]):
     @classmethod
     def recordings(cls, settings: ReplaySettings) -> list[Recording]:
         """Return the file's recordings, whose targets the session is to show."""
-        recordings = _read(settings.file, settings.screen())
+        recordings = settings.read()
         for recording in recordings:
             if recording.target is None:
-                raise PursuitLabError(f"{recording.name} has no target, so it cannot be replayed.")
+                raise PursuitLabError(
+                    f"{recording.name} has no target, so it cannot be replayed. Give one with the "
+                    "replay's setting 'target_file' or 'target_position'."
+                )
         return recordings
 
     def __init__(self, settings: ReplaySettings, surroundings: Surroundings) -> None:
         super().__init__(settings, surroundings)
         self._frames = RingReader(surroundings.frames)
         checking = surroundings.screen is None and surroundings.frames.written == 0
-        screen = settings.screen() or (_ANY_SCREEN if checking else None)
-        self._recordings = _read(settings.file, screen)
+        # A check reports no position, so any geometry serves for a file that lacks its own.
+        self._recordings = settings.read(NOMINAL_SCREEN if checking else None)
         opened_s = surroundings.clock()
         self._sent_until_s = math.nextafter(opened_s, -math.inf)
         self._trial: int | None = None
@@ -143,16 +176,6 @@ class _Playback:
         samples["time_s"] = self._start_s + self._elapsed_s[span]
         self._sent = max(self._sent, due)
         return samples
-
-
-def _read(file: Path, screen: Screen | None) -> list[Recording]:
-    try:
-        return read_file(file, screen)
-    except GeometryNeededError:
-        raise PursuitLabError(
-            f"{file} is in pixels or centimetres. Give the screen that it was recorded on in "
-            f"the replay's settings: {', '.join(Screen.model_fields)}."
-        ) from None
 
 
 def _rows_of(recording: Recording) -> Records:

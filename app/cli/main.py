@@ -1,5 +1,6 @@
 """The ``pursuitlab`` command. Each command's code is imported only when it is called."""
 
+import glob
 import importlib
 import io
 import signal
@@ -16,7 +17,7 @@ def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Piped on Windows, they know few characters.
             stream.reconfigure(errors="backslashreplace")
-    arguments = parse(sys.argv[1:] if words is None else words)
+    arguments = parse(_own_words() if words is None else words)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         module, function = arguments.action.split(":")
@@ -33,3 +34,16 @@ def main(words: Sequence[str] | None = None) -> int:
 
         print(f"pursuitlab: {explain(error)}", file=sys.stderr)
         return 1
+
+
+def _own_words() -> list[str]:
+    """Return the command line. The shells of Windows leave ``*.csv`` for the program to expand."""
+    if sys.platform != "win32":
+        return sys.argv[1:]
+    return [path for word in sys.argv[1:] for path in _matches(word) or [word]]
+
+
+def _matches(word: str) -> list[str]:
+    # Only a star, which no file's name holds there. Brackets in a folder's name stay as they are.
+    pattern = "*".join(map(glob.escape, word.split("*")))
+    return sorted(glob.glob(pattern)) if "*" in word else []  # noqa: PTH207

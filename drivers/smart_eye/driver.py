@@ -120,5 +120,5 @@ class SmartEyeDriver(Driver[SmartEyeSettings]):
         if listener.stranger:
             advice = f"Packets from {listener.stranger} are ignored: is 'address' right?"
         elif not self.settings.address:
-            advice += " If it runs on another computer, set 'address'."
+            advice += " If it runs on another computer, set 'address' (Tracker's computer)."
         return f"No packets come to {listener.host}, UDP port {listener.port}. {advice}"

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Iterator
+from contextlib import suppress
 
 from pursuitlab.records.errors import PursuitLabError
 
@@ -31,7 +32,8 @@ class Listener:
                 "and that no other program has the port."
             ) from None
         self._socket.setblocking(False)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BACKLOG_BYTES)
+        with suppress(OSError):  # Where Linux grants less, macOS refuses.
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BACKLOG_BYTES)
         self.host, self.port = self._socket.getsockname()
         #: The last other computer whose datagram was ignored.
         self.stranger: str | None = None

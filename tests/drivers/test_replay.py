@@ -102,6 +102,20 @@ def test_a_file_that_cannot_be_shown_is_refused(tmp_path, text, geometry, cause)
         ReplayDriver.recordings(ReplaySettings(file=tmp_path / "a.csv", **geometry))
 
 
+def test_a_file_is_read_with_a_mapping_and_a_target_from_elsewhere(tmp_path):
+    files = {
+        "file": "Stamp,Horizontal\n0,1\n10,2\n20,3\n",
+        "mapping": 'time="Stamp"\ntime_unit="ms"\ngaze_x="Horizontal"\nunit="deg"\norigin="centre"',
+        "target_file": "time_s,target_x_deg\n0,4\n0.02,6\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    settings = ReplaySettings(**{name: tmp_path / name for name in files})
+    [recording] = ReplayDriver.recordings(ReplaySettings(**settings.model_dump(mode="json")))
+    assert recording.gaze_deg[:, 0].tolist() == [1, 2, 3]
+    assert recording.target.at(recording.time_s)[:, 0] == pytest.approx([4, 5, 6])
+
+
 @needs_data
 @pytest.mark.parametrize(
     "name",
