@@ -18,6 +18,8 @@ def _own_home(tmp_path_factory):
         patch.setenv("HOME", str(home))
         for kind in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "DOCUMENTS_DIR"):
             patch.setenv(f"XDG_{kind}", str(home / kind.lower()))
+        for kind in ("LOCAL_APPDATA", "PERSONAL"):
+            patch.setenv(f"WIN_PD_OVERRIDE_{kind}", str(home / kind.lower()))
         yield
 
 
