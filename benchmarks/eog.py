@@ -41,12 +41,10 @@ CASES = {
     "young, 0.16 Hz declared": {"highpass_hz": 0.16},
     "young, 0.16 Hz twice, declared": {"highpass_hz": 0.16, "highpass_poles": 2},
     "young, 0.16 Hz undeclared": {"undeclared_highpass_hz": 0.16},
-    "young, 5 µV noise": {"noise_uv": 5},
-    "parkinsonian, 5 µV noise": {"profile": "parkinsonian", "noise_uv": 5},
-    "young, 10 µV noise": {"noise_uv": 10},
     "young, Cyton through BrainFlow": {"device": "cyton"},
 }
 SEEDS = 2
+NOISES_UV = (4, 5, 6, 7, 8, 10, 14)
 
 
 def heading(*columns):
@@ -59,9 +57,9 @@ def worst(errors, style):
     return format(max(known, key=abs), style) + withheld if known else "withheld"
 
 
-def accuracy():
+def accuracy(cases=CASES):
     heading("Eye and amplifier", "Worst gain error", "Worst latency error (ms)", "Calibration")
-    for name, case in CASES.items():
+    for name, case in cases.items():
         faults = FAULTS | case
         stimulus = design(PRESETS[faults.pop("preset", "thesis-slow")])
         path = drawn(lambda t, s=stimulus: s.position_deg(np.maximum(t - 1, 0)), 27)
@@ -75,6 +73,11 @@ def accuracy():
         ]
         verdicts = ", ".join(sorted({fit.verdict for fit, _ in runs}))
         print(f"| {name} | {worst(gains, '+.3f')} | {worst(lags, '+.1f')} | {verdicts} |")
+
+
+def noise():
+    eyes = [(eye, uv) for eye in ("young", "parkinsonian") for uv in NOISES_UV]
+    accuracy({f"{eye}, {uv} µV": {"profile": eye, "noise_uv": uv} for eye, uv in eyes})
 
 
 def kept(time_s, eye_deg, gaze_deg):
@@ -183,6 +186,7 @@ def real():
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "slow": slow_pursuit, "speed": speed, "real": real}
+    parts = {"accuracy": accuracy, "noise": noise, "slow": slow_pursuit}
+    parts |= {"speed": speed, "real": real}
     for part in sys.argv[1:] or [name for name in parts if name != "real" or DATA.is_dir()]:
         parts[part]()
