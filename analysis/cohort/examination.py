@@ -161,21 +161,22 @@ def _classification(
     numbers = held_out.folds_by_person(people, groups, method)
     folds = held_out.prepare(cohort.predictors.values, numbers)
     shuffles = islice(held_out.shuffles(groups, people, numbers, method.seed), method.permutations)
-    predicted, hits = np.empty_like(groups), np.zeros(method.permutations + 1)
+    predicted, balanced = np.empty_like(groups), np.zeros(method.permutations + 1)
     chosen = Counter[str]()
     for run, labels in enumerate(chain([groups], shuffles)):
+        answers = np.empty_like(groups) if run else predicted
         for count, fold in enumerate(folds):
-            cohort.progress("Classifying", (run + count / len(folds)) / len(hits))
-            answers, columns = held_out.predict_fold(fold, labels, people, method)
-            hits[run] += np.sum(answers == labels[fold.is_held_out])
+            cohort.progress("Classifying", (run + count / len(folds)) / len(balanced))
+            answers[fold.is_held_out], columns = held_out.predict_fold(fold, labels, people, method)
             if not run:
-                predicted[fold.is_held_out] = answers
                 chosen.update(cohort.predictors.names[column] for column in columns)
-    curves["shuffled_accuracy"] = hits[1:] / len(groups)
+        # Shuffling people changes each class's share of the trials, and plain accuracy with it.
+        balanced[run] = np.mean(np.bincount(labels, answers == labels) / np.bincount(labels))
+    curves["shuffled_balanced_accuracy"] = balanced[1:]
     return score(groups, predicted, people, positive, method.seed) | {
         "positive": None if positive is None else cohort.groups.names[positive],
         "largest_class_share": np.bincount(groups).max() / len(groups),
-        "permutation": _baseline(hits / len(groups)),
+        "permutation": _baseline(balanced),
         "folds": len(folds),
         "selected": dict(chosen.most_common()),
     }
@@ -187,8 +188,8 @@ def _baseline(accuracies: Floats) -> dict[str, Any] | None:
         return None
     return {
         "count": len(accuracies) - 1,
-        "mean_accuracy": accuracies[1:].mean(),
-        "accuracy_95th_percentile": np.quantile(accuracies[1:], 0.95),
+        "mean_balanced_accuracy": accuracies[1:].mean(),
+        "balanced_accuracy_95th_percentile": np.quantile(accuracies[1:], 0.95),
         "p_value": np.mean(accuracies >= accuracies[0]),
     }
 

@@ -38,12 +38,12 @@ def spread(result: Result, measure: str) -> Chart:
 
 def chance(result: Result) -> Chart:
     """Return the accuracies with shuffled groups as a histogram, and the true one."""
-    title, labels = "Accuracy beside chance", ("Accuracy (%)", "Shuffles")
-    shuffled = 100 * result.curves["shuffled_accuracy"]
+    title, labels = "Accuracy beside chance", ("Balanced accuracy (%)", "Shuffles")
+    shuffled = 100 * result.curves["shuffled_balanced_accuracy"]
     if not len(shuffled):
         return Chart(title, *labels, empty="No permutations were asked for")
     counts, edges = np.histogram(shuffled, _BARS, (0, 100))
-    top, accuracy = 1.1 * counts.max(), 100 * result.summary["accuracy"]
+    top, accuracy = 1.1 * counts.max(), 100 * result.summary["balanced_accuracy"]
     lines = [
         Line("Shuffled groups", "guide", edges.repeat(2), np.r_[0.0, counts.repeat(2), 0.0]),
         Line("True groups", "target", np.full(2, accuracy), np.array([0, top]), "dashed"),

@@ -65,9 +65,13 @@ def method_line(summary: Summary) -> str:
         f"Always naming the largest class scores {_percent(summary['largest_class_share'])}.",
     ]
     if baseline:
+        mean, high = (
+            _percent(baseline[key])
+            for key in ("mean_balanced_accuracy", "balanced_accuracy_95th_percentile")
+        )
         parts.append(
-            f"With shuffled groups the mean is {_percent(baseline['mean_accuracy'])}, and 95% of "
-            f"{baseline['count']} reach at most {_percent(baseline['accuracy_95th_percentile'])}."
+            f"The balanced accuracy is {_percent(summary['balanced_accuracy'])}. With shuffled "
+            f"groups its mean is {mean}, and 95% of {baseline['count']} reach at most {high}."
         )
     if summary["positive"] is None:
         return " ".join([*parts, "Sensitivity, specificity and precision average the classes."])

@@ -47,7 +47,7 @@ def test_a_real_effect_is_found_and_repeats_add_no_evidence(small):
     summary = found(small, permutations=39)
     assert summary["accuracy"] > 0.85
     assert summary["permutation"]["p_value"] <= 0.05
-    assert 0.35 < summary["permutation"]["mean_accuracy"] < 0.65
+    assert 0.35 < summary["permutation"]["mean_balanced_accuracy"] < 0.65
     assert {t["measure"] for t in summary["tests"] if t["p_adjusted"] < 0.05} == {"m0", "m1"}
     repeated = found(small.loc[small.index.repeat(5)])
     p_values = [[test["p_value"] for test in s["tests"]] for s in (summary, repeated)]
@@ -257,3 +257,14 @@ def test_the_window_gives_the_same_numbers_and_can_cancel(
     page.progress.cancel()
     until(lambda: not page.errand.is_running)
     assert (page.message.text(), page.view.isVisible()) == ("Cancelled.", False)
+
+
+def test_a_real_effect_is_above_chance_though_patients_have_more_trials():
+    table = cohort(40, measures=3, effect=2.5, classes=2, repeats=8)
+    person = table.person.str[1:].astype(int)
+    is_patient = table.label == "patient"
+    patients = person[is_patient].unique()[:6]
+    kept = np.where(is_patient, person.isin(patients), table.index % 8 < 2)
+    baseline = found(table[kept], permutations=19)["permutation"]
+    assert baseline["p_value"] == 0.05
+    assert baseline["mean_balanced_accuracy"] == pytest.approx(0.5, abs=0.08)
