@@ -85,7 +85,8 @@ class Protocol(Settings):
         """The number of trials and the time, in words."""
         count = sum(block.repeats for block in self.trial)
         minutes, seconds = divmod(round(self.expected_s), 60)
-        return f"{count} trial{'s' * (count != 1)}, {minutes} min {seconds} s without calibration"
+        length = f"{minutes} min " * bool(minutes) + f"{seconds} s"
+        return f"{count} trial{'s' * (count != 1)}, {length} without calibration"
 
     @property
     def texts(self) -> list[str]:

@@ -188,8 +188,7 @@ def _matching(norm: Norm, trial: Observation) -> tuple[Reference, OnPath | None]
         if trial.shuffled and trial.shuffled == conditions.shuffled:
             return reference, None
     known = shorten("; ".join(each.conditions.stimulus for each in norm.references), 160)
-    own = trial.shuffled or f"another path, of {len(trial.track.time_s) / GRID_HZ:.0f} s"
-    raise RefusedError(f"The norm is for another stimulus ({known}). This trial has {own}.")
+    raise RefusedError(f"The norm has no controls for this stimulus, only for: {known}.")
 
 
 def _trial_notes(trial: Observation, reference: Reference) -> Iterator[str]:

@@ -64,7 +64,7 @@ def test_a_path_is_found_at_any_shift_and_the_gaze_moves_with_it(shift_s):
     ],
 )
 def test_another_stimulus_is_refused(norm, other):
-    with pytest.raises(RefusedError, match="another stimulus"):
+    with pytest.raises(RefusedError, match="no controls for this stimulus"):
         compare(norm, observation("a", other, other))
 
 
@@ -127,7 +127,7 @@ def test_a_shuffled_task_is_compared_by_its_measures(tmp_path):
     )
     with pytest.raises(RefusedError, match="one of the norm's controls"):
         compare(norm, blocks[0])
-    with pytest.raises(RefusedError, match="another stimulus"):
+    with pytest.raises(RefusedError, match="no controls for this stimulus"):
         compare(norm, block(50, task="antisaccade", shuffled="Anti"))
 
 
