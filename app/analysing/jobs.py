@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from pursuitlab.analysis.settings import AnalysisSettings
+from pursuitlab.app.analysing.remembered import remembered
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import Correction, Recording
 from pursuitlab.records.result import Result
@@ -62,6 +63,7 @@ def run_job(job: Job) -> Iterator[Progress]:
         recording = source.recording(job.trial)
         companions = tuple(source.companions(job.trial))
         others = [other for _, other in readable(source.recording, companions)]
+    recording, *others = remembered([recording, *others])
     validate = validation_trials(job.validate, job.reading)
     # No choice may see the trials that will validate it.
     unseen = {(Path(r.source).resolve(), r.trial) for r in validate}

@@ -4,11 +4,14 @@ import sys
 
 import numpy as np
 import pytest
+from exchange_files import record_trial
 from shared_data import DATA, needs_data
 from simulated_files import write_simulated
 from stepped_rig import short_protocol
 
-from pursuitlab.analysis import analyse
+from pursuitlab.analysis import AnalysisSettings, analyse
+from pursuitlab.analysis.measures import measure
+from pursuitlab.app.analysing.jobs import Job, run_job
 from pursuitlab.app.live.state import Phase
 from pursuitlab.records.sources import read_recordings
 
@@ -186,3 +189,20 @@ def test_a_correction_changes_the_result_until_it_is_undone(command, recorded):
     assert saccades() < before
     command("trials", recorded, "--undo", 1)
     assert saccades() == before
+
+
+def test_a_visits_jobs_measure_each_trial_once_until_it_changes(study, monkeypatch):
+    visit, measured = study.start_visit("S1"), []
+    trials = [record_trial(study, visit, seed) for seed in range(3)]
+    monkeypatch.setattr(
+        "pursuitlab.analysis.trial.measure", lambda r: measured.append(r.trial) or measure(r)
+    )
+    settings = AnalysisSettings(models="gain_delay")
+    for number in trials:
+        list(run_job(Job(study.path, number, settings)))
+    study.add_correction(2, 1.0, 4.0, "excluded")
+    [done] = run_job(Job(study.path, 2, settings))
+    assert sorted(measured) == ["1", "2", "2", "3"]
+    assert np.isnan(done.result.curves["x/gaze_deg"][70:230]).all()
+    [second, *others] = map(study.recording, (2, 1, 3))
+    assert done.result.summary == analyse(second, settings, others=others).summary()
