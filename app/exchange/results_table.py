@@ -1,8 +1,9 @@
 """Results as one tidy row for each trial."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pursuitlab.app.exchange.data_dictionary import DICTIONARY_COLUMNS, Place, define
@@ -73,15 +74,14 @@ def findings(summary: Summary) -> dict[str, Any]:
 
 def tabulate(trials: Sequence[tuple[Mapping[str, Cell], Summary | None]]) -> tuple[Table, Table]:
     """Return the table of trials, each given by its own cells and its result, and a dictionary."""
-    places: dict[str, Place] = {}
+    seen: dict[Place, Cell] = {}
     rows = []
     for cells, summary in trials:
-        row = {}
-        for place, cell in _cells({**cells, **(_tabled(summary) if summary else {})}, ()):
-            name = "_".join(key for key in place if key not in _UNNAMED)
-            places.setdefault(name, place)
-            row[name] = cell
-        rows.append(row)
+        found: dict[Place, Cell] = {}
+        _gather({**cells, **(_tabled(summary) if summary else {})}, (), found)
+        rows.append({_name(place): cell for place, cell in found.items()})
+        seen |= found
+    places = {_name(place): place for place in seen}
     groups = {group: n for n, group in enumerate(dict.fromkeys(map(_group, places.values())))}
     names = sorted(
         places, key=lambda n: (_depth(places[n]), groups[_group(places[n])], "withheld" in n)
@@ -96,17 +96,25 @@ def _tabled(summary: Summary) -> dict[str, Any]:
     return found | {"task": {key: task[key] for key in _TASK_FACTS}, "tasks": own}
 
 
-def _cells(value: Any, place: Place) -> Iterator[tuple[Place, Cell]]:
-    if place[-2:-1] == ("intervals",):
-        yield from zip([(*place, "low"), (*place, "high")], value, strict=True)
-    elif place == ("settings",) or isinstance(value, list):
-        yield place, json.dumps(value)
-    elif isinstance(value, Mapping):
+def _gather(values: Mapping[str, Any], within: Place, found: dict[Place, Cell]) -> None:
+    for key, value in values.items():
+        place = (*within, key)
         # A model's label is in the dictionary, and its constants are among the settings.
-        for key in (key for key in value if key not in ("label", "constants")):
-            yield from _cells(value[key], (*place, key))
-    else:
-        yield place, value
+        if key in ("label", "constants"):
+            continue
+        if within[-1:] == ("intervals",):
+            found.update(zip([(*place, "low"), (*place, "high")], value, strict=True))
+        elif place == ("settings",) or isinstance(value, list):
+            found[place] = json.dumps(value)
+        elif isinstance(value, dict):
+            _gather(value, place, found)
+        else:
+            found[place] = value
+
+
+@cache
+def _name(place: Place) -> str:
+    return "_".join(key for key in place if key not in _UNNAMED)
 
 
 def _group(place: Place) -> Place:
