@@ -23,6 +23,7 @@ from pursuitlab.analysis.tasks.recognition import recognise
 from pursuitlab.analysis.tasks.table import PURSUIT_TASKS
 from pursuitlab.analysis.track import GRID_HZ
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.packing import arrays_of
 from pursuitlab.records.recording import AXES, Recording, Target
 from pursuitlab.records.result import Result
 from pursuitlab.records.version import VERSION
@@ -171,6 +172,9 @@ def _tasked(recording: Recording, settings: AnalysisSettings) -> Recording:
 
 def _measures(recording: Recording) -> Measures:
     if recording not in _MEASURED:
+        # A later change to the samples would be ignored in silence, so it is refused.
+        for values in arrays_of(recording).values():
+            values.flags.writeable = False
         _MEASURED[recording] = measure(recording)
     return _MEASURED[recording]
 

@@ -228,3 +228,10 @@ def test_the_random_walks_give_the_known_errors_and_a_safe_choice():
         assert [baseline, arx] == pytest.approx([baseline_deg, arx_deg], abs=0.02)
         assert best < 1.03 * baseline
         assert max(fit.validation_rmse for axis in axes for fit in axis.fits.values()) < 3
+
+
+def test_samples_cannot_change_under_their_remembered_measures():
+    recording = follower(1, duration_s=6)
+    analyse(recording, BASELINE_ONLY)
+    with pytest.raises(ValueError, match="read-only"):
+        recording.eyes_deg["gaze"][:100] = np.nan
