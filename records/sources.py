@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from stat import S_ISREG
 from typing import Protocol
 
 from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.formats.bids_names import DESCRIPTION, EXPORTED_TABLES, session_of
+from pursuitlab.records.formats.bids_names import (
+    DESCRIPTION,
+    EXPORTED_TABLES,
+    PHYSIO,
+    session_of,
+    sidecar_of,
+)
 from pursuitlab.records.reading import OnProgress, Reading, as_reading, read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
@@ -42,9 +49,7 @@ class RecordingFile:
     ) -> None:
         self.path = path
         self.reading = as_reading(reading)
-        if not path.exists():
-            raise PursuitLabError(f"{path}: there is no such file or study")
-        self._recordings = _read_once(path, self.reading, progress)
+        self._recordings = _read_once(_existing(path), self.reading, progress)
 
     def trials(self) -> list[TrialEntry]:
         """List the trials in order."""
@@ -75,8 +80,7 @@ class RecordingFile:
 def _read_once(path: Path, reading: Reading, progress: OnProgress | None) -> list[Recording]:
     """Remember the last files read, since each of a file's trials is a job of its own."""
     paths = [path, reading.target.file] if reading.target and reading.target.file else [path]
-    stamps = tuple((p.stat().st_mtime_ns, p.stat().st_size) for p in paths if p.exists())
-    recordings = _shelf_for(path, reading, stamps)
+    recordings = _shelf_for(path, reading, *(_stamp(p) for each in paths for p in _parts(each)))
     if not recordings:
         recordings[:] = read_file(path, reading, progress)
     return recordings
@@ -85,6 +89,32 @@ def _read_once(path: Path, reading: Reading, progress: OnProgress | None) -> lis
 @lru_cache(maxsize=2)
 def _shelf_for(*_key: object) -> list[Recording]:
     return []
+
+
+def _parts(path: Path) -> Iterator[Path]:
+    """Yield a source and every file that its reader may open besides, such as sidecars."""
+    yield path
+    if path.is_dir():
+        yield from (*path.glob("*"), *path.glob("sub-*/**/*"))
+    elif path.name.endswith(PHYSIO):
+        yield from path.parent.glob("*")
+        yield from (each for folder in path.absolute().parents for each in folder.glob("*.json"))
+    else:
+        yield sidecar_of(path)
+
+
+def _stamp(path: Path) -> tuple[Path, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:  # The reader says so if it needs the file.
+        return None
+    return (path, status.st_mtime_ns, status.st_size) if S_ISREG(status.st_mode) else None
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise PursuitLabError(f"{path}: there is no such file or study")
+    return path
 
 
 def study_folder(path: Path) -> Path | None:
@@ -116,6 +146,8 @@ def open_source(path: Path | str, reading: Reading | Screen | None = None) -> It
 
 
 def read_recordings(path: Path | str, reading: Reading | Screen | None = None) -> list[Recording]:
-    """Return every trial of a study or a recording file."""
-    with open_source(path, reading) as source:
-        return [source.recording(entry.id) for entry in source.trials()]
+    """Return every trial of a study or a recording file, as the caller's own to change."""
+    if (folder := study_folder(Path(path))) is None:
+        return read_file(_existing(Path(path)), reading)
+    with Study(folder) as study:
+        return [study.recording(entry.id) for entry in study.trials()]

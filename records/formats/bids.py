@@ -15,6 +15,7 @@ from pursuitlab.records.formats import remarks
 from pursuitlab.records.formats.bids_names import (
     DESCRIPTION,
     MAX_SAMPLES,
+    PHYSIO,
     RECEIVED,
     RECORDED_EYES,
     entities,
@@ -29,7 +30,6 @@ from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.text import TextTable
 
-_PHYSIO = "_physio.tsv.gz"
 _GAZE, _TARGET = ("x_coordinate", "y_coordinate"), ("target_x", "target_y")
 _EYE_OF = {recorded: eye for eye, recorded in RECORDED_EYES.items()}
 
@@ -49,14 +49,14 @@ class _Table:
 def read(document: Document, reading: Reading) -> list[Recording] | None:
     """Return a recording for each run, with all of its eyes."""
     path = document.path.absolute()
-    if not path.is_dir() and not path.name.endswith(_PHYSIO):
+    if not path.is_dir() and not path.name.endswith(PHYSIO):
         return None
     root = next((f for f in (path, *path.parents) if (f / DESCRIPTION).is_file()), path.parent)
     sidecars = Sidecars(root)
     runs = _runs(path, sidecars)
     if not runs:
         raise document.refusal(
-            f"there is no eye tracking here: no {_PHYSIO} whose sidecar has PhysioType eyetrack"
+            f"there is no eye tracking here: no {PHYSIO} whose sidecar has PhysioType eyetrack"
         )
     recordings: list[Recording] = []
     samples = 0
@@ -66,7 +66,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
         recordings.append(files.read(paths, str(document.path)))
         document.geometry = files.geometry
         if (samples := samples + len(recordings[-1].time_s)) > MAX_SAMPLES:
-            cause = f"more than {MAX_SAMPLES:,} samples. Give its {_PHYSIO} files instead."
+            cause = f"more than {MAX_SAMPLES:,} samples. Give its {PHYSIO} files instead."
             raise document.refusal(cause)
     return recordings
 
@@ -74,7 +74,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
 def _runs(path: Path, sidecars: Sidecars) -> dict[Path, list[Path]]:
     """Return the eyes' files of each run, under the path that their names start with."""
     is_whole = path.is_dir()
-    found = path.glob(f"sub-*/**/sub-*{_PHYSIO}") if is_whole else path.parent.glob(f"*{_PHYSIO}")
+    found = path.glob(f"sub-*/**/sub-*{PHYSIO}") if is_whole else path.parent.glob(f"*{PHYSIO}")
     runs: dict[Path, list[Path]] = {}
     for each in sorted(found, key=in_natural_order):
         if is_whole or _run_of(each) == _run_of(path):
@@ -85,7 +85,7 @@ def _runs(path: Path, sidecars: Sidecars) -> dict[Path, list[Path]]:
 
 
 def _run_of(path: Path) -> Path:
-    return path.with_name(re.sub("_recording-[^_]*", "", path.name).removesuffix(_PHYSIO))
+    return path.with_name(re.sub("_recording-[^_]*", "", path.name).removesuffix(PHYSIO))
 
 
 def _tell(progress: OnProgress, done: int, count: int, fraction: float) -> None:
@@ -180,7 +180,7 @@ class _Run:
         return Target(time_s, target_deg) if np.isfinite(target_deg).any() else None
 
     def _messages(self, gaze: _Table) -> list[tuple[float, str]]:
-        path = gaze.path.with_name(gaze.path.name.replace(_PHYSIO, "_physioevents.tsv.gz"))
+        path = gaze.path.with_name(gaze.path.name.replace(PHYSIO, "_physioevents.tsv.gz"))
         keys = self._sidecars.of(path, "physioevents") if path.is_file() else {}
         names = keys.get("Columns")
         if not isinstance(names, list) or "message" not in names:

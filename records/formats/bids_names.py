@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 DESCRIPTION = "dataset_description.json"
+PHYSIO = "_physio.tsv.gz"
 #: The files in a folder of exported samples, which are named in the same manner.
 EXPORTED_TABLES = "sub-*_visit-*_trial-*.csv"
 RECORDED_EYES = {"left": "left", "right": "right", "gaze": "cyclopean"}
@@ -42,6 +43,11 @@ def session_of(trial: str | None) -> str | None:
     """Return the session in the name of a trial that was read from BIDS or an export."""
     named = entities(trial or "")
     return named.get("ses") or named.get("visit")
+
+
+def sidecar_of(table: Path) -> Path:
+    """Return the JSON file that an export writes beside a table."""
+    return table.with_name(table.name.removesuffix(".gz")).with_suffix(".json")
 
 
 def in_natural_order(path: Path) -> str:

@@ -15,13 +15,18 @@ from pursuitlab.records.formats.bids_names import (
     MAX_SAMPLES,
     entities,
     in_natural_order,
+    sidecar_of,
 )
+from pursuitlab.records.formats.layout import read_with_others
 from pursuitlab.records.reading import Reading
 from pursuitlab.records.recording import AXES, Origin, Recording
 from pursuitlab.records.tables.document import Document
-from pursuitlab.records.tables.header import find_table
 from pursuitlab.records.tables.output import text_blocks, write_blocks
-from pursuitlab.records.tables.recording_table import read_named_columns
+from pursuitlab.records.tables.recording_table import (
+    find_named_table,
+    named_layout,
+    read_named_columns,
+)
 
 #: These are columns, so that a table that is parted from its sidecar keeps its warnings.
 _MARKS = ("origin", "status")
@@ -47,23 +52,20 @@ def write_exported(path: Path, recording: Recording) -> None:
     rows = (block.replace(b"\n", ending) for block in text_blocks(list(columns.values())))
     write_blocks(path, chain([header.encode()], rows))
     sidecar = {remarks.KEY: remarks.remarks_of(recording, with_frames=True)}
-    remarks.write_json(_sidecar(path), sidecar)
+    remarks.write_json(sidecar_of(path), sidecar)
 
 
 def read(document: Document, reading: Reading) -> list[Recording] | None:
     """Read a recording table that has our marks, and its sidecar if that is still beside it."""
-    table = find_table(document, {"time_s", "origin"}.issubset, b"origin")
-    if table is None:
+    table = find_named_table(document, b"origin")
+    if table is None or not {"time_s", "origin"}.issubset(table.names):
         return None
-    progress = document.progress
-    first_pass = Document(document.path, lambda fraction: progress(fraction / 2))
-    if (recordings := read_named_columns(first_pass, reading)) is None:
-        return None
-    table = replace(table, document=Document(document.path, lambda f: progress(0.5 + f / 2)))
     names = [n for n in remarks.EXTRAS if n in table.names and n not in remarks.PUPILS.values()]
-    columns = table.read(["time_s", *names], [name for name in _MARKS if name in table.names])
+    marks = [name for name in _MARKS if name in table.names]
+    layout = named_layout(table)
+    recordings, columns = read_with_others(table, layout, reading.geometry, names, marks)
     # Of tables that were joined into one, every trial bears the marks of any.
-    words = {text.strip().lower() for labels in columns.labels.values() for text in labels.values}
+    words = {text.strip().lower() for name in marks for text in columns.labels[name].values}
     origins = [o for o in get_args(Origin) if o != "measured" and o in words]
     origin: Origin = origins[0] if origins else "measured"
     is_cut = "interrupted" in words
@@ -74,7 +76,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
         return recordings
     timed = np.isfinite(columns.numbers["time_s"])
     recording = remarks.with_extras(recordings[0], {n: columns.numbers[n][timed] for n in names})
-    sidecar = _sidecar(document.path)
+    sidecar = sidecar_of(document.path)
     if sidecar.is_file() and (ours := remarks.read_json(sidecar).get(remarks.KEY)):
         recording = remarks.with_remarks(recording, ours, sidecar)
     return [recording]
@@ -98,7 +100,3 @@ def read_folder(document: Document, reading: Reading) -> list[Recording] | None:
         if (samples := samples + len(found[0].time_s)) > MAX_SAMPLES:
             raise document.refusal(f"more than {MAX_SAMPLES:,} samples. Name its files instead.")
     return recordings
-
-
-def _sidecar(path: Path) -> Path:
-    return path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")

@@ -1,6 +1,6 @@
 """Any table becomes recordings, once it is known which column holds what."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,12 +43,23 @@ class Layout:
 
 def read_layout(table: TextTable, layout: Layout, geometry: Geometry) -> list[Recording]:
     """Return one recording for each trial."""
+    return read_with_others(table, layout, geometry)[0]
+
+
+def read_with_others(
+    table: TextTable,
+    layout: Layout,
+    geometry: Geometry,
+    numbers: Sequence[str] = (),
+    texts: Sequence[str] = (),
+) -> tuple[list[Recording], Columns]:
+    """Return the recordings and, from the same pass, the time and other columns of every row."""
     document, ruler = table.document, Ruler(table.document.path, geometry)
     for position in layout.positions:
         ruler.require(position.unit, position.zero)
     columns = table.read(
-        [layout.time, *(p.name for p in layout.positions), *layout.pupils_mm.values()],
-        [*filter(None, [layout.trial, layout.message]), *layout.validity.values()],
+        [layout.time, *(p.name for p in layout.positions), *layout.pupils_mm.values(), *numbers],
+        [*filter(None, [layout.trial, layout.message]), *layout.validity.values(), *texts],
     )
     is_sample = _sample_rows(table, columns, layout)
     time_s = columns.numbers[layout.time]
@@ -77,7 +88,7 @@ def read_layout(table: TextTable, layout: Layout, geometry: Geometry) -> list[Re
                 status="interrupted" if is_cut else "complete",
             )
         )
-    return recordings
+    return recordings, columns
 
 
 def _sample_rows(table: TextTable, columns: Columns, layout: Layout) -> Bools:
@@ -114,7 +125,9 @@ def _points_deg(
     for p in layout.positions:
         _refuse_beyond(table, columns, p.name, {"deg": 90, "rad": np.pi / 2}.get(p.unit, 1e6))
         if p.point not in points_deg:
-            points_deg[p.point] = np.full((len(columns.lines), 2), np.nan)
+            points_deg[p.point] = np.empty((len(columns.lines), 2))
+            if sum(other.point == p.point for other in layout.positions) < 2:
+                points_deg[p.point].fill(np.nan)
         values = columns.numbers.pop(p.name)
         points_deg[p.point][:, p.axis] = ruler.to_deg(values, p.axis, p.unit, p.zero)
     return points_deg
@@ -132,11 +145,15 @@ def _refuse_beyond(table: TextTable, columns: Columns, name: str, limit: float) 
 
 
 def _eyes_and_target(points_deg: dict[str, Floats]) -> tuple[dict[str, Floats], Floats | None]:
-    seen = {point for point, point_deg in points_deg.items() if not np.isnan(point_deg).all()}
+    seen = {point for point, point_deg in points_deg.items() if _has_number(point_deg)}
     single_eyes = [eye for eye in ("left", "right") if eye in points_deg]
     eyes = ["gaze"] if "gaze" in seen or not single_eyes else single_eyes
     eyes_deg = {eye: points_deg[eye] for eye in eyes if eye in points_deg}
     return eyes_deg, points_deg["target"] if "target" in seen else None
+
+
+def _has_number(values: Floats) -> bool:
+    return not (np.isnan(values[:100]).all() and np.isnan(values).all())
 
 
 def _messages(columns: Columns, layout: Layout, rows: Ints | slice) -> list[tuple[float, str]]:

@@ -122,7 +122,16 @@ def _decoder(encoding: str) -> Callable[[bytes, bool], bytes]:
     """Return a function that turns each next piece into UTF-8 with plain line breaks."""
     text = codecs.getincrementaldecoder(encoding)("backslashreplace")
     lines = io.IncrementalNewlineDecoder(text, translate=True)
-    return lambda piece, is_last: lines.decode(piece, is_last).encode()
+
+    def decode(piece: bytes, is_last: bool) -> bytes:
+        waiting, flags = lines.getstate()
+        is_plain = encoding != "utf-16" and piece.isascii() and b"\r" not in piece
+        # The lowest flag is a carriage return that waits for its line feed.
+        if is_plain and not (waiting or flags & 1):
+            return piece
+        return lines.decode(piece, is_last).encode()
+
+    return decode
 
 
 def count_lines(text: bytes) -> int:

@@ -36,9 +36,17 @@ def read_table(path: Path, screen: Screen | None = None) -> list[Recording]:
 
 def read_named_columns(document: Document, reading: Reading) -> list[Recording] | None:
     """Read a table whose headings say what its columns hold, and in which unit."""
-    table = find_table(document, _is_header, b"time")
-    if table is None:
-        return None
+    table = find_named_table(document)
+    return None if table is None else read_layout(table, named_layout(table), reading.geometry)
+
+
+def find_named_table(document: Document, marker: bytes = b"time") -> TextTable | None:
+    """Find the header of a recording table, among the lines that hold ``marker``."""
+    return find_table(document, _is_header, marker)
+
+
+def named_layout(table: TextTable) -> Layout:
+    """Return what a recording table's headings say."""
     time_unit = _unit(table, "time", _TIME_UNITS)
     positions = [
         Position(point, i, f"{point}_{axis}_{unit}", unit, "top_left" if unit == "px" else "centre")
@@ -48,7 +56,7 @@ def read_named_columns(document: Document, reading: Reading) -> list[Recording] 
     ]
     if time_unit is None or not positions:
         raise _unnamed(table, "a table needs time_s or time_ms, and a position in _deg, _cm or _px")
-    layout = Layout(
+    return Layout(
         f"time_{time_unit}",
         time_unit,
         positions,
@@ -56,7 +64,6 @@ def read_named_columns(document: Document, reading: Reading) -> list[Recording] 
         message="message" if "message" in table.names else None,
         pupils_mm={eye: name for eye in EYES if (name := f"{eye}_pupil_mm") in table.names},
     )
-    return read_layout(table, layout, reading.geometry)
 
 
 def write_table(

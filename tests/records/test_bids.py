@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.formats.bids_names import subject_labels
 from pursuitlab.records.reading import Reading, read_file
+from pursuitlab.records.sources import RecordingFile
 
 #: 250 pixels are 10 cm, seen from 50 cm.
 ANGLE_DEG = np.degrees(np.arctan(10 / 50))
@@ -150,3 +151,11 @@ def test_a_plain_code_is_its_own_label_unless_another_would_take_it():
     made = subject_labels(["S-1"])["S-1"]
     labels = subject_labels(["S1", "S-1", made])
     assert (labels["S1"], labels["S-1"], labels[made] != made) == ("S1", made, True)
+
+
+@pytest.mark.parametrize("name", ["", f"{RUN}_recording-eye1_physio.tsv.gz"])
+def test_a_source_is_read_again_once_its_sidecar_has_changed(tmp_path, name):
+    before_deg = RecordingFile(data_set(tmp_path) / name).recording(1).gaze_deg[0, 0]
+    sidecar = {"StimulusPresentation": SHOWN | {"ScreenDistance": 2}}
+    (tmp_path / "task-dots_events.json").write_text(json.dumps(sidecar))
+    assert RecordingFile(tmp_path / name).recording(1).gaze_deg[0, 0] < before_deg / 2

@@ -153,3 +153,9 @@ def test_a_bids_folder_is_no_study(tmp_path):
     assert study_folder(tmp_path) == tmp_path
     (tmp_path / "dataset_description.json").write_text("{}")
     assert study_folder(tmp_path) is None
+
+
+def test_a_change_to_samples_that_were_read_is_not_read_again(tmp_path):
+    write_table(path := tmp_path / "a.csv", np.arange(30) / 250, eyes_deg={"gaze": DEG})
+    read_recordings(path)[0].eyes_deg["gaze"][:] = 0
+    assert_array_equal(read_recordings(path)[0].gaze_deg, DEG)

@@ -15,6 +15,7 @@ from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.formats import rows
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.tables import document
+from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.recording_table import read_table, write_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
@@ -238,3 +239,11 @@ def test_an_eyes_column_in_another_unit_is_ignored_beside_the_gaze(tmp_path):
     (tmp_path / "a.csv").write_text("time_s,gaze_x_deg,left_x_mm,right_x\n0,1,-31,9\n1,2,-32,9\n")
     [recording] = read_table(tmp_path / "a.csv")
     assert recording.gaze_deg[:, 0].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("size", range(5, 12))
+def test_text_is_the_same_wherever_its_pieces_part(tmp_path, monkeypatch, size):
+    monkeypatch.setattr("pursuitlab.records.tables.document.BLOCK_BYTES", size)
+    (tmp_path / "a").write_bytes("\ufeffab\ncd\r\nef\ngh\rij\nå€\nkl\nmn\r\nop\n".encode())
+    text = b"".join(block for _, block in Document(tmp_path / "a").blocks())
+    assert text.decode() == "ab\ncd\nef\ngh\nij\nå€\nkl\nmn\nop\n"
