@@ -21,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
+from timing import cpu_s
 
 from pursuitlab.analysis.cohort.settings import Method, Question
 from pursuitlab.app.cohort.tables import classify, load_table
@@ -34,22 +35,17 @@ PEER_PERMUTATIONS = 4
 TABLES = 100
 
 
-def cpu_s(work):
-    start_s = time.process_time()
-    work()
-    return time.process_time() - start_s
-
-
 def peer_s(path, splitter):
     """Time the usual script, with a cheaper selection and without group tests or intervals."""
     table = pd.read_csv(path)
     steps = SimpleImputer(), StandardScaler(), SelectKBest(k=5), LinearSVC(dual=False)
     data = make_pipeline(*steps), table.iloc[:, 2:].to_numpy(), table.label.to_numpy()
     options = {"groups": table.person.to_numpy(), "cv": splitter}
-    runs_s = cpu_s(
+    runs_s, _ = cpu_s(
         lambda: validation.permutation_test_score(
             *data, n_permutations=PEER_PERMUTATIONS, **options
-        )
+        ),
+        1,
     )
     return runs_s * 100 / (PEER_PERMUTATIONS + 1)
 
@@ -72,10 +68,11 @@ def cancel_s(path):
 def speed_row(people, path):
     cohort(people, effect=1.5, seed=people).to_csv(path, index=False)
     told_s = []
-    ours_s = cpu_s(
+    ours_s, _ = cpu_s(
         lambda: classify(
             path, "label", "person", progress=lambda *_: told_s.append(time.process_time())
-        )
+        ),
+        1,
     )
     peers_s = [peer_s(path, s(5)) for s in (validation.StratifiedGroupKFold, validation.GroupKFold)]
     peers = " | ".join(f"{each:.1f} ({each / ours_s:.1f}×)" for each in peers_s)

@@ -4,7 +4,8 @@ import csv
 from collections import Counter
 
 import numpy as np
-from models_common import DATA, cpu_s, table
+from models_common import DATA
+from timing import cpu_s, table
 
 from pursuitlab.analysis.events.labels import BLINK, LABELS
 from pursuitlab.analysis.events.scoring import event_f1, kappa

@@ -8,13 +8,12 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import once_s
 
 from pursuitlab.app.exchange.exporting import export_study
 from pursuitlab.app.exchange.importing import import_sources
@@ -38,10 +37,12 @@ def write_recording(path: Path, seconds: int) -> Path:
     return path
 
 
-def cpu_s(work: Callable[[], object]) -> float:
-    start_s = time.process_time()
-    work()
-    return time.process_time() - start_s
+def bids_by_pandas(table: pd.DataFrame, folder: Path) -> None:
+    for point in ("left", "right", "target"):
+        table[["time_s", f"{point}_x_deg", f"{point}_y_deg"]].to_csv(
+            folder / f"{point}.tsv.gz", sep="\t", na_rep="n/a", header=False, index=False,
+            compression={"method": "gzip", "compresslevel": 1},
+        )  # fmt: skip
 
 
 def compare(folder: Path, seconds: int) -> dict[str, tuple[float, float]]:
@@ -51,23 +52,19 @@ def compare(folder: Path, seconds: int) -> dict[str, tuple[float, float]]:
         with closing(sqlite3.connect(folder / "peer.sqlite")) as connection:
             pd.read_csv(path).to_sql("samples", connection, index=False)
 
-    def bids_by_pandas() -> None:
-        for point in ("left", "right", "target"):
-            table[["time_s", f"{point}_x_deg", f"{point}_y_deg"]].to_csv(
-                folder / f"{point}.tsv.gz", sep="\t", na_rep="n/a", header=False, index=False,
-                compression={"method": "gzip", "compresslevel": 1},
-            )  # fmt: skip
-
-    importing = cpu_s(lambda: import_sources(path, study, "S1")), cpu_s(import_by_pandas)
+    importing = once_s(lambda: import_sources(path, study, "S1")), once_s(import_by_pandas)
     table, (recording,) = pd.read_csv(path), read_recordings(study)
     bids = BidsTrial(folder / "bids", "sub-1_task-pursuit", recording, {})
     return {
         "import": importing,
         "export samples": (
-            cpu_s(lambda: export_study(study, "samples", folder / "samples")),
-            cpu_s(lambda: table.to_csv(folder / "peer.csv", index=False)),
+            once_s(lambda: export_study(study, "samples", folder / "samples")),
+            once_s(lambda: table.to_csv(folder / "peer.csv", index=False)),
         ),
-        "write BIDS samples": (cpu_s(lambda: bids.write([], "")), cpu_s(bids_by_pandas)),
+        "write BIDS samples": (
+            once_s(lambda: bids.write([], "")),
+            once_s(lambda: bids_by_pandas(table, folder)),
+        ),
     }
 
 

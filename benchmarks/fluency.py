@@ -1,12 +1,11 @@
 """Design fluency: eye features beside the simulated eye's truth, and what each step costs."""
 
 import sys
-import time
-import timeit
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from timing import cpu_s
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -67,7 +66,7 @@ def print_accuracy():
 
 
 def least_ms(work):
-    return f"{1000 * min(timeit.repeat(work, timer=time.process_time, number=1, repeat=5)):.1f}"
+    return f"{1000 * cpu_s(work, 5)[0]:.1f}"
 
 
 def costs_ms(duration_s):

@@ -8,10 +8,9 @@ from the target's velocity with their neighbours, and tries latencies 2 ms apart
 
 import itertools
 import sys
-import time
-import timeit
 
 import numpy as np
+from timing import cpu_s
 
 from pursuitlab.analysis.measures import measure
 from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
@@ -89,8 +88,7 @@ def error_table(cases, seeds):
 
 
 def best_ms(function, recording, repeat):
-    timer = timeit.Timer(lambda: function(recording), timer=time.process_time)
-    return 1000 * min(timer.repeat(repeat, 1))
+    return 1000 * cpu_s(lambda: function(recording), repeat)[0]
 
 
 def speed():

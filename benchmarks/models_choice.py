@@ -3,7 +3,8 @@
 from collections import Counter
 
 import numpy as np
-from models_common import random_walks, series, simulated, table
+from models_common import random_walks, series, simulated
+from timing import table
 
 from pursuitlab.analysis import AnalysisSettings, analyse
 from pursuitlab.analysis.judging.held_out import rmse

@@ -1,7 +1,8 @@
 """The thesis's claims, tried on the simulated eye."""
 
 import numpy as np
-from models_common import series, simulated, table
+from models_common import series, simulated
+from timing import table
 
 from pursuitlab.analysis import AnalysisSettings
 from pursuitlab.analysis.judging.held_out import errors_on, rmse

@@ -1,7 +1,6 @@
-"""What the benchmarks of the models share: simulated trials, the known systems, and tables."""
+"""What the benchmarks of the models share: simulated trials and the known systems."""
 
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 import known_models as known
 from shared_data import DATA
 
-__all__ = ["cpu_s", "fresh", "known", "random_walks", "series", "simulated", "table"]
+__all__ = ["fresh", "known", "random_walks", "series", "simulated"]
 
 threadpool_limits(1)
 
@@ -45,20 +44,3 @@ def series(recording, axis=0):
 def fresh(recording):
     """Return a copy that has not been measured yet."""
     return replace(recording)
-
-
-def cpu_s(work, repeats=3):
-    """Return the least processor time of a few calls, and the last call's result."""
-    times_s = []
-    for _ in range(repeats):
-        start_s = time.process_time()
-        result = work()
-        times_s.append(time.process_time() - start_s)
-    return min(times_s), result
-
-
-def table(title, header, rows):
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        cells = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)

@@ -3,7 +3,8 @@
 import sys
 
 import numpy as np
-from models_common import known, table
+from models_common import known
+from timing import table
 
 from pursuitlab.analysis.models.interface import UnfitError
 from pursuitlab.protocols.design import PRESETS, design

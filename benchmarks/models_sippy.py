@@ -8,9 +8,10 @@ from dataclasses import replace
 from io import StringIO
 
 import numpy as np
-from models_common import cpu_s, random_walks, series, simulated, table
+from models_common import random_walks, series, simulated
 from scipy.signal import lfilter, lfilter_zi
 from sippy_unipi import system_identification
+from timing import cpu_s, table
 
 from pursuitlab.analysis import AnalysisSettings, warm_up
 from pursuitlab.analysis.judging.held_out import errors_on, rmse

@@ -7,9 +7,10 @@ import sys
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from models_common import cpu_s, fresh, known, random_walks, series, simulated, table
+from models_common import fresh, known, random_walks, series, simulated
 from scipy import sparse
 from scipy.optimize import linprog
+from timing import cpu_s, table
 
 from pursuitlab.analysis import AnalysisSettings, analyse, warm_up
 from pursuitlab.analysis.judging.held_out import errors_on, rmse

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from models_common import table
+from timing import table
 
 from pursuitlab.analysis.norms.paths import gaze_on_path
 from pursuitlab.analysis.norms.profile import build_profile

@@ -7,8 +7,9 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from models_common import cpu_s, fresh, table
+from models_common import fresh
 from scipy.stats import gaussian_kde
+from timing import cpu_s, table
 
 from pursuitlab.analysis.norms.densities import estimate
 from pursuitlab.analysis.norms.profile import build_profile

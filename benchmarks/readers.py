@@ -20,8 +20,8 @@ reading, told = Reading(geometry=Geometry(width_cm=53, height_cm=30, distance_cm
 read = lambda: sum(len(r.time_s) for r in read_file(path, reading, told.append))
 """
 PEER = "import pymovements; read = lambda: len(pymovements.gaze.from_asc(path).samples)"
-BEST_OF_THREE = """
-print(read(), min(timeit.repeat(read, timer=time.process_time, number=1, repeat=3)))
+BEST = """
+print(read(), min(timeit.repeat(read, timer=time.process_time, number=1, repeat={})))
 """
 ONCE = """
 import re
@@ -39,6 +39,11 @@ def run(python, script, path):
     start = "import pathlib, sys, time, timeit; path = pathlib.Path(sys.argv[1])\n"
     command = [python, "-W", "ignore", "-c", start + script, path]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def timed(python, script, path, repeats=3):
+    """Return how many samples a script reads, and its least processor time."""
+    return [float(word) for word in run(python, script + BEST.format(repeats), path).split()]
 
 
 def write(path, top, row, count, step):
@@ -93,8 +98,8 @@ def compare_asc(folder, peer, *files):
     print("| File | Samples | PursuitLab (ms) | pymovements (ms) | Times as fast |")
     print("|---|---|---|---|---|")
     for path in [*map(Path, files), write_asc(folder / "generated.asc", 100_000)]:
-        count, ours_s = map(float, run(sys.executable, OURS + BEST_OF_THREE, path).split())
-        _, peer_s = map(float, run(peer, PEER + BEST_OF_THREE, path).split())
+        count, ours_s = timed(sys.executable, OURS, path)
+        _, peer_s = timed(peer, PEER, path)
         times = f"{1000 * ours_s:.0f} | {1000 * peer_s:.0f} | {peer_s / ours_s:.1f}"
         print(f"| {path.stem} | {count:,.0f} | {times} |", flush=True)
 

@@ -3,11 +3,11 @@
 import shutil
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from timing import cpu_s, once_s
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from stepped_rig import Bench
@@ -26,15 +26,6 @@ from pursuitlab.records.study.safekeeping import back_up, verify
 VISITS = [("quick", 300), ("quick", 1200), ("clinic", 300)]
 
 
-def cpu_s(work, repeats=1):
-    times_s = []
-    for _ in range(repeats):
-        start_s = time.process_time()
-        work()
-        times_s.append(time.process_time() - start_s)
-    return min(times_s)
-
-
 def record(study, code, name, rate_hz):
     protocol = load_protocol(name).model_copy(update={"wait_for_key": False, "rest_s": 0.0})
     monitor = Monitor(size_cm=(53, 30), fullscreen=True)
@@ -51,7 +42,7 @@ def time_reports(folder):
             code, out = f"{name}, {rate_hz} Hz", folder / "report.pdf"
             record(study, code, name, rate_hz)
             length_s = sum(trial.summary["duration_s"] for trial in examine(study, code).trials)
-            report_s = cpu_s(partial(report_visit, study, code, out), 2)
+            report_s = cpu_s(partial(report_visit, study, code, out), 2)[0]
             share, size_mb = report_s / length_s, out.stat().st_size / 1e6
             print(f"| {code} | {length_s:.0f} | {report_s:.2f} | {share:.2%} | {size_mb:.1f} |")
 
@@ -73,11 +64,11 @@ def time_safekeeping(folder):
         with Study(folder / f"study {trials}", writable=True) as study:
             fill(study, trials)
         size_mb = sum(file.stat().st_size for file in study.path.iterdir()) / 1e6
-        times_s = [cpu_s(partial(shutil.copytree, study.path, folder / f"copy {trials}"))]
+        times_s = [once_s(partial(shutil.copytree, study.path, folder / f"copy {trials}"))]
         with Study(study.path, writable=True) as study:
-            times_s.append(cpu_s(partial(verify, study)))
-            times_s.append(cpu_s(partial(back_up, study, folder / f"backup {trials}")))
-            times_s.append(cpu_s(partial(study.erase_subject, "S0")))
+            times_s.append(once_s(partial(verify, study)))
+            times_s.append(once_s(partial(back_up, study, folder / f"backup {trials}")))
+            times_s.append(once_s(partial(study.erase_subject, "S0")))
         print(f"| {trials} | {size_mb:.0f} | {' | '.join(f'{each:.2f}' for each in times_s)} |")
 
 

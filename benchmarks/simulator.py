@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
-import time
 import timeit
 import tracemalloc
 
 import numpy as np
+from timing import cpu_s
 
 from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
 from pursuitlab.drivers.interface import Surroundings
@@ -37,8 +37,7 @@ def waves(duration_s, x_hz=(0.23, 0.61, 1.07), y_hz=(0.17, 0.53, 0.97), amplitud
 
 def offline_s(duration_s, rate_hz):
     target, settings = waves(duration_s), EyeSettings(rate_hz=rate_hz)
-    runs_s = timeit.repeat(lambda: simulate(target, settings), timer=time.process_time, number=1)
-    return min(runs_s)
+    return cpu_s(lambda: simulate(target, settings), 5)[0]
 
 
 def live(duration_s, rate_hz, reads_per_s):
@@ -56,9 +55,7 @@ def live(duration_s, rate_hz, reads_per_s):
 
 
 def live_s(duration_s, rate_hz):
-    start_s = time.process_time()
-    list(live(duration_s, rate_hz, reads_per_s=200))
-    return time.process_time() - start_s
+    return cpu_s(lambda: list(live(duration_s, rate_hz, reads_per_s=200)), 1)[0]
 
 
 def growth_kb():
@@ -84,9 +81,9 @@ def main():
     cases = [("`simulate`", offline_s, *size) for size in ((26, 60), (26, 1200), (260, 1200))]
     cases += [("Live, read every 5 ms", live_s, 26, 1200)]
     for name, measure, duration_s, rate_hz in cases:
-        cpu_s = measure(duration_s, rate_hz)
+        taken_s = measure(duration_s, rate_hz)
         work = f"{name}, {duration_s} s at {rate_hz} Hz"
-        print(f"| {work} | {cpu_s * 1000:.0f} ms | {duration_s / cpu_s:.0f} |")
+        print(f"| {work} | {taken_s * 1000:.0f} ms | {duration_s / taken_s:.0f} |")
     print(f"\nFirst sample from a new process: {first_sample_s():.2f} s")
     print(f"Growth of memory from the first minute to the 60th: {growth_kb():.0f} kB\n")
     print("| Profile | 0.2 Hz sine, ±8° | Three sines an axis, to 1.1 Hz |\n|---|---|---|")

@@ -1,10 +1,9 @@
 """Measure designed stimuli over many seeds, and time the design beside Algorithm 1 as printed."""
 
-import time
-import timeit
 from functools import partial
 
 import numpy as np
+from timing import cpu_s
 
 from pursuitlab.protocols.design import PRESETS, RATE_HZ, StimulusSettings, design
 from pursuitlab.protocols.preview import preview
@@ -51,7 +50,7 @@ def algorithm_as_printed(duration_s, cutoff_hz=1.3):
 
 
 def best_ms(run, number=1):
-    return 1000 * min(timeit.repeat(run, timer=time.process_time, number=number, repeat=5)) / number
+    return 1000 * cpu_s(lambda: [run() for _ in range(number)], 5)[0] / number
 
 
 def main():

@@ -4,12 +4,12 @@ Usage: python benchmarks/tasks.py [accuracy|speed] [TASK...]
 """
 
 import sys
-import time
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from timing import cpu_s
 
 from pursuitlab.analysis import analyse, analyse_stepwise, warm_up
 from pursuitlab.analysis.tasks.table import TASKS
@@ -207,13 +207,9 @@ def accuracy(names):
             label = ""
 
 
-def cpu_s(recording, whole):
-    times_s = []
-    for _ in range(3):
-        fresh, start_s = replace(recording), time.process_time()
-        (analyse(fresh) if whole else next(analyse_stepwise(fresh))).result()
-        times_s.append(time.process_time() - start_s)
-    return min(times_s)
+def analysis_s(recording, whole):
+    analysed = analyse if whole else lambda fresh: next(analyse_stepwise(fresh))
+    return cpu_s(lambda: analysed(replace(recording)).result())[0]
 
 
 def speed(names):
@@ -227,7 +223,7 @@ def speed(names):
         for rate_hz, options in [(60, {}), (1200, {}), (1200, tenfold)]:
             recording = simulated(name, BLOCKS[name][0] | options, "older", rate_hz, 7).recording
             length_s = np.ptp(recording.time_s)
-            times_s = [cpu_s(recording, whole) for whole in (False, True)]
+            times_s = [analysis_s(recording, whole) for whole in (False, True)]
             cells = " | ".join(f"{1000 * each:.0f} | {each / length_s:.2%}" for each in times_s)
             print(f"| {TASKS[name].label} | {rate_hz} | {length_s:.0f} | {cells} |", flush=True)
 
