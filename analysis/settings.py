@@ -107,7 +107,7 @@ class AnalysisSettings(Settings):
         default="batch", title="Wiener method"
     )
     wiener_range_deg: Annotated[float | None, _OPTIONAL] = Field(
-        default=None, ge=0.1, le=500, title="Wiener grid half-width (deg)"
+        default=None, ge=0.1, le=500, title="Wiener grid half-width (°)"
     )
     laguerre_order: int = Field(default=3, ge=1, le=5, title="Laguerre order L")
     volterra_method: Literal["spice", "spice_refit", "least_squares"] = Field(

@@ -34,9 +34,9 @@ class StimulusSettings(Settings):
         default=UNIFORM_PEAK_RATIO, ge=1.5, le=1000, title="Peak-to-average power bound"
     )
     published_peak_ratio: bool = Field(default=False, title="Use the paper's bound, N/10")
-    max_speed_deg_s: float = Field(default=70.0, ge=1, le=300, title="Speed limit (deg/s)")
+    max_speed_deg_s: float = Field(default=70.0, ge=1, le=300, title="Speed limit (°/s)")
     # The default leaves room in the thesis's field for a circle of up to 2 degrees.
-    max_reach_deg: float = Field(default=13.0, ge=1, le=45, title="Farthest from centre (deg)")
+    max_reach_deg: float = Field(default=13.0, ge=1, le=45, title="Farthest from centre (°)")
 
     @property
     def label(self) -> str:

@@ -49,12 +49,12 @@ class EventSettings(Settings):
     noise_samples: int | None = Field(default=None, ge=1, le=51, title="I-VT: its width (samples)")
     window_s: float | None = Field(default=None, gt=0, le=0.5, title="I-VT: velocity window (s)")
     threshold_deg_s: float | None = Field(
-        default=None, gt=0, le=1000, title="I-VT: threshold (deg/s)"
+        default=None, gt=0, le=1000, title="I-VT: threshold (°/s)"
     )
     merge_s: float | None = Field(
         default=None, ge=0, le=1, title="I-VT: merge fixations within (s)"
     )
-    merge_deg: float | None = Field(default=None, ge=0, le=10, title="I-VT: and within (deg)")
+    merge_deg: float | None = Field(default=None, ge=0, le=10, title="I-VT: and within (°)")
     shortest_fixation_s: float | None = Field(
         default=None, ge=0, le=2, title="I-VT: shortest fixation (s)"
     )

@@ -187,6 +187,8 @@ def _matching(norm: Norm, trial: Observation) -> tuple[Reference, OnPath | None]
             return reference, OnPath(profile, conditions.axes, trace_deg, profile.test(trace_deg))
         if trial.shuffled and trial.shuffled == conditions.shuffled:
             return reference, None
+    if trial.fault:  # Many late frames, for one, make the norm's own path unrecognisable.
+        raise RefusedError(trial.fault)
     known = shorten("; ".join(each.conditions.stimulus for each in norm.references), 160)
     raise RefusedError(f"The norm has no controls for this stimulus, only for: {known}.")
 

@@ -130,25 +130,25 @@ class EyeSettings(Settings):
     pursuit_gain: float | None = Field(default=None, ge=0, le=1.5, title="Pursuit gain")
     pursuit_latency_s: float | None = Field(default=None, ge=0, le=0.5, title="Pursuit latency (s)")
     motor_noise_deg_s: float | None = Field(
-        default=None, ge=0, le=10, title="Unsteadiness of pursuit (deg/s)"
+        default=None, ge=0, le=10, title="Unsteadiness of pursuit (°/s)"
     )
     saccade_threshold_deg: float | None = Field(
-        default=None, ge=0.2, le=1000, title="Error that prompts a saccade (deg)"
+        default=None, ge=0.2, le=1000, title="Error that prompts a saccade (°)"
     )
     saccade_latency_s: float | None = Field(
         default=None, ge=0.12, le=0.6, title="Saccade latency (s)"
     )
     saccade_gain: float | None = Field(default=None, ge=0.3, le=1.3, title="Saccade gain")
     saccade_speed_deg_s: float | None = Field(
-        default=None, ge=50, le=900, title="Top speed of large saccades (deg/s)"
+        default=None, ge=50, le=900, title="Top speed of large saccades (°/s)"
     )
     anticipations_per_min: float | None = Field(
         default=None, ge=0, le=60, title="Anticipatory saccades per minute"
     )
     blinks_per_min: float | None = Field(default=None, ge=0, le=60, title="Blinks per minute")
     pupil_mm: float | None = Field(default=None, ge=2, le=9, title="Pupil diameter (mm)")
-    noise_deg: float | None = Field(default=None, ge=0, le=5, title="Tracker noise (deg)")
-    offset_deg: float | None = Field(default=None, ge=0, le=10, title="Calibration error (deg)")
+    noise_deg: float | None = Field(default=None, ge=0, le=5, title="Tracker noise (°)")
+    offset_deg: float | None = Field(default=None, ge=0, le=10, title="Calibration error (°)")
 
     # Each of these acts in its own task only.
     sine_lag_s: float | None = Field(default=None, ge=0, le=0.5, title="Lag behind a sinusoid (s)")
@@ -156,7 +156,7 @@ class EyeSettings(Settings):
         default=None, ge=-1, le=1, title="Share of gain added right or up on a sinusoid"
     )
     ramp_acceleration_deg_s2: float | None = Field(
-        default=None, ge=10, le=5000, title="Acceleration on a step-ramp (deg/s²)"
+        default=None, ge=10, le=5000, title="Acceleration on a step-ramp (°/s²)"
     )
     anti_latency_s: float | None = Field(
         default=None, ge=0.12, le=0.7, title="Latency of a correct anti-saccade (s)"
@@ -171,7 +171,7 @@ class EyeSettings(Settings):
         default=None, ge=0.02, le=0.5, title="Pause before a correction (s)"
     )
     fixation_drift_deg_s: float | None = Field(
-        default=None, ge=0, le=10, title="Drift in fixation (deg/s)"
+        default=None, ge=0, le=10, title="Drift in fixation (°/s)"
     )
     jerks_per_min: float | None = Field(
         default=None, ge=0, le=100, title="Square-wave jerks per minute"
@@ -185,7 +185,7 @@ class EyeSettings(Settings):
     )
     damping: float | None = Field(default=None, ge=0.1, le=5, title="Damping of that lag")
     saturation_deg_s: float | None = Field(
-        default=None, ge=1, le=1000, title="Top speed of pursuit (deg/s)"
+        default=None, ge=1, le=1000, title="Top speed of pursuit (°/s)"
     )
     asymmetry: float | None = Field(
         default=None, ge=-1, le=1, title="Share of gain added rightwards and lost leftwards"

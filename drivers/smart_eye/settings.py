@@ -32,7 +32,7 @@ class Faults(ExtendedEyeSettings):
 
     rate_hz: float = Field(default=120.0, ge=25, le=2000, title="Sampling rate (Hz)")
     miscalibration_deg: float = Field(
-        default=0.0, ge=0, le=5, title="Shift, with a stretch and a bend to match (deg)"
+        default=0.0, ge=0, le=5, title="Shift, with a stretch and a bend to match (°)"
     )
     loss: Share = Field(default=0.0, title="Share of packets lost")
     repeats: Share = Field(default=0.0, title="Share sent twice")

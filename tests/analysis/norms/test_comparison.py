@@ -88,6 +88,12 @@ def test_controls_and_simulated_data_are_refused(norm, controls, patient):
         build_norm([*controls, simulated])
 
 
+def test_a_faulty_trial_whose_path_is_not_recognised_is_refused_for_its_fault(norm):
+    other = observation("a", path(TIME_S, 2), path(TIME_S, 2))
+    with pytest.raises(RefusedError, match="Frames were late"):
+        compare(norm, replace(other, fault="Frames were late."))
+
+
 def test_a_faulty_or_mostly_lost_trial_gets_no_p_value(norm, patient):
     assert compare(norm, replace(patient, fault="Frozen.")).withheld == "Frozen."
     patient.track.gaze_deg[40:] = np.nan
