@@ -11,8 +11,8 @@ from pursuitlab.analysis.measures import measure
 from pursuitlab.analysis.models.interface import Series
 from pursuitlab.drivers.eye import EyeSettings, simulate
 from pursuitlab.protocols.design import StimulusSettings, design
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Target
-from pursuitlab.records.tables.recording_table import read_table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -33,7 +33,7 @@ def simulated(seed, stimulus=None, **eye):
 
 
 def random_walks():
-    return [read_table(path)[0] for path in sorted(DATA.glob("random-walk/smooth-*.csv"))]
+    return [read_file(path)[0] for path in sorted(DATA.glob("random-walk/smooth-*.csv"))]
 
 
 def series(recording, axis=0):

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pursuitlab.records.tables.recording_table import read_table, write_table
+from pursuitlab.records.reading import read_file
+from pursuitlab.records.tables.recording_table import write_table
 
 NAMES = ["time_s", "target_x_deg", "target_y_deg", "gaze_x_deg", "gaze_y_deg"]
 SIZES = [5_000, 100_000, 1_000_000]
@@ -44,7 +45,7 @@ def compare_size(path, count):
     if count <= 100_000:
         compare(f"write {count:,} rows", write, partial(frame.to_csv, path, index=False), 2)
     write()
-    read = partial(read_table, path)
+    read = partial(read_file, path)
     compare(f"read {count:,} rows", read, partial(pd.read_csv, path), repeats)
     if count == 100_000:
         path.write_text(path.read_text().replace(",", ";").replace(".", ","))
@@ -65,10 +66,7 @@ def main():
         for count in SIZES:
             compare_size(path, count)
         pd.DataFrame(samples(SIZES[0]), columns=NAMES).to_csv(path, index=False)
-        ours = (
-            "from pursuitlab.records.tables.recording_table import Path, read_table;"
-            "read_table(Path(sys.argv[1]))"
-        )
+        ours = "from pursuitlab.records.reading import Path, read_file;read_file(Path(sys.argv[1]))"
         theirs = "import pandas; pandas.read_csv(sys.argv[1])"
         job = f"start Python and read {SIZES[0]:,} rows"
         compare(job, cold(ours, path), cold(theirs, path), 2)

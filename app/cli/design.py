@@ -9,8 +9,9 @@ from pursuitlab.app.cli.options import nested_settings
 from pursuitlab.protocols import design as stimuli
 from pursuitlab.protocols.preview import preview
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.tables.recording_table import read_table, write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 
 def design(arguments: Namespace) -> int:
@@ -45,7 +46,7 @@ def _protect(path: Path) -> None:
     if not path.is_file() or path.stat().st_size == 0:
         return
     try:
-        replaceable = not any(recording.eyes_deg for recording in read_table(path))
+        replaceable = not any(recording.eyes_deg for recording in read_file(path))
     except PursuitLabError:
         replaceable = False
     if not replaceable:

@@ -7,12 +7,10 @@ from typing import TypeVar
 
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import MappingNeededError
-from pursuitlab.records.formats import mapped
 from pursuitlab.records.formats.layout import Layout, Position, read_layout
-from pursuitlab.records.reading import Reading, TimeUnit, Unit, as_reading
+from pursuitlab.records.reading import Reading, TimeUnit, Unit
 from pursuitlab.records.recording import AXES, Recording
 from pursuitlab.records.samples import EYES
-from pursuitlab.records.screen import Screen
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.header import find_table
 from pursuitlab.records.tables.output import write_columns
@@ -24,14 +22,6 @@ _TIME_UNITS: tuple[TimeUnit, ...] = ("s", "ms")
 _UNITS: tuple[Unit, ...] = ("deg", "cm", "px")
 _UNREAD_UNIT = re.compile(r"_(sec|seconds?|msec|us|ns|min|degrees?|rad|mm|m|in|pix|pixels?|norm)$")
 _UnitT = TypeVar("_UnitT", bound=str)
-
-
-def read_table(path: Path, screen: Screen | None = None) -> list[Recording]:
-    """Read a recording table and no other format: one recording for each trial in it."""
-    document, reading = Document(path), as_reading(screen)
-    if (recordings := read_named_columns(document, reading)) is None:
-        raise mapped.unknown(document, reading)
-    return recordings
 
 
 def read_named_columns(document: Document, reading: Reading) -> list[Recording] | None:

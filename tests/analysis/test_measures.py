@@ -10,9 +10,9 @@ from pursuitlab.analysis.measures import measure
 from pursuitlab.analysis.series import runs
 from pursuitlab.drivers.eye import PROFILES, EyeSettings, simulate
 from pursuitlab.protocols.design import PRESETS, design
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Target
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.tables.recording_table import read_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 
@@ -135,7 +135,7 @@ def test_a_known_latency_is_taken_off_the_delay_but_not_off_the_events():
     ("name", "low", "high"), [("saccadic", 0.77, 0.84), ("smooth", 0.99, 1.02)]
 )
 def test_real_sines_have_their_known_gains(name, low, high):
-    (recording,) = read_table(DATA / "sine" / f"{name}.csv", SCREEN)
+    (recording,) = read_file(DATA / "sine" / f"{name}.csv", SCREEN)
     for eyes_deg in (recording.eyes_deg, *({eye: deg} for eye, deg in recording.eyes_deg.items())):
         measures = measure(replace(recording, eyes_deg=eyes_deg))
         assert low - 0.015 < measures.axes["x"].pursuit_gain < high + 0.015
@@ -144,7 +144,7 @@ def test_real_sines_have_their_known_gains(name, low, high):
 
 @needs_data
 def test_real_random_walks_are_followed_by_saccades():
-    recordings = [read_table(path, SCREEN)[0] for path in (DATA / "random-walk").glob("*.csv")]
+    recordings = [read_file(path, SCREEN)[0] for path in (DATA / "random-walk").glob("*.csv")]
     assert recordings
     for measures in map(measure, recordings):
         assert measures.quality.verdict == "good"
@@ -156,9 +156,7 @@ def test_real_random_walks_are_followed_by_saccades():
 
 @needs_data
 def test_real_step_ramps_give_a_plausible_gain_or_a_reason():
-    axes = [
-        measure(each).axes["x"] for each in read_table(DATA / "step-ramp/trials.csv.gz", SCREEN)
-    ]
+    axes = [measure(each).axes["x"] for each in read_file(DATA / "step-ramp/trials.csv.gz", SCREEN)]
     gains = [axis.pursuit_gain for axis in axes if "pursuit_gain" not in axis.withheld]
     assert len(gains) >= len(axes) / 3
     assert all(0.4 < gain < 1.1 for gain in gains)
@@ -169,7 +167,7 @@ def test_real_step_ramps_give_a_plausible_gain_or_a_reason():
 def test_saccades_without_a_target_agree_with_an_expert_coder():
     found, real = [], []
     for path in (DATA / "lund2013").glob("*.csv.gz"):
-        (recording,), labels = read_table(path, SCREEN), pd.read_csv(path)
+        (recording,), labels = read_file(path, SCREEN), pd.read_csv(path)
         measures = measure(recording)
         if "label_RA" in labels and not measures.saccades.withheld:
             coded_s = recording.time_s[runs(labels["label_RA"].to_numpy() == "saccade") - [0, 1]]

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pursuitlab.analysis.measures import measure
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.tables.recording_table import read_table, write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 
 def rows_of(recording, kept):
@@ -164,7 +165,7 @@ def test_a_table_in_whole_milliseconds_keeps_its_rate_and_loses_only_its_gap(rat
     write_table(
         tmp_path / "a.csv", made.time_s.round(3), target_deg=target_deg, eyes_deg=made.eyes_deg
     )
-    measures = measure(read_table(tmp_path / "a.csv")[0])
+    measures = measure(read_file(tmp_path / "a.csv")[0])
     assert measures.rate_hz == pytest.approx(rate_hz, rel=0.001)
     assert measures.quality.data_loss == pytest.approx(0.02, abs=0.002)
     assert measures.saccades.count == pytest.approx(25, abs=1)

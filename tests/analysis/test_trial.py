@@ -11,8 +11,8 @@ from shared_data import DATA, needs_data
 
 from pursuitlab.analysis import MODEL_LABELS, AnalysisSettings, analyse, analyse_stepwise, trial
 from pursuitlab.drivers.eye import EyeSettings, simulate
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Recording, Target
-from pursuitlab.records.tables.recording_table import read_table
 
 TIME_S = np.arange(1560) / 60
 TARGET = known.multisine()
@@ -217,7 +217,7 @@ def test_with_gaps_and_jumps_a_delay_is_right_or_withheld(seed, duration_s, gaps
 
 @needs_data
 def test_the_random_walks_give_the_known_errors_and_a_safe_choice():
-    trials = [read_table(path)[0] for path in sorted(DATA.glob("random-walk/smooth-*"))]
+    trials = [read_file(path)[0] for path in sorted(DATA.glob("random-walk/smooth-*"))]
     found = [analyse(r, validate=[other for other in trials if other is not r]) for r in trials]
     for name, baseline_deg, arx_deg in [("x", 0.89, 1.29), ("y", 0.71, 0.68)]:
         axes = [analysis.axes[name] for analysis in found]

@@ -13,10 +13,11 @@ from shared_data import DATA, needs_data
 
 from pursuitlab.records.errors import GeometryNeededError, PursuitLabError
 from pursuitlab.records.formats import rows
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.tables import document
 from pursuitlab.records.tables.document import Document
-from pursuitlab.records.tables.recording_table import read_table, write_table
+from pursuitlab.records.tables.recording_table import write_table
 
 SCREEN = Screen(width_cm=53, height_cm=30, width_px=1920, height_px=1080, distance_cm=60)
 HEADER = "time_s,target_x_deg,gaze_x_deg\n"
@@ -31,7 +32,7 @@ def path(tmp_path_factory):
 
 def read(path, content, screen=None):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_table(path, screen)
+    return read_file(path, screen)
 
 
 def with_notes(*notes):
@@ -107,7 +108,7 @@ def test_a_fault_is_named_with_its_file(path, content, message):
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(PursuitLabError, match=r"b\.csv: cannot be read"):
-        read_table(tmp_path / "b.csv")
+        read_file(tmp_path / "b.csv")
 
 
 @pytest.mark.parametrize(
@@ -183,7 +184,7 @@ def test_a_written_table_reads_back_exactly(path, points_deg, start_s, name):
     target_deg[0] = 0
     eyes_deg = {"left": left_deg, "right": right_deg}
     write_table(path.with_name(name), time_s, target_deg=target_deg, eyes_deg=eyes_deg)
-    (recording,) = read_table(path.with_name(name))
+    (recording,) = read_file(path.with_name(name))
     assert_array_equal(recording.time_s, time_s)
     assert_array_equal([recording.target.position_deg, *recording.eyes_deg.values()], points_deg)
 
@@ -200,7 +201,7 @@ def test_any_rows_give_recordings_or_a_message(path, rows, separator):
 def test_a_stimulus_is_a_table_without_gaze(path):
     write_table(path, np.array([0, 0.5]), target_deg=np.array([[1, np.nan], [2.5, 3]]))
     assert path.read_text() == "time_s,target_x_deg,target_y_deg\n0,1,\n0.5,2.5,3\n"
-    assert read_table(path)[0].eyes_deg == {}
+    assert read_file(path)[0].eyes_deg == {}
 
 
 @pytest.mark.parametrize("name", ["", "absent/a.csv"])
@@ -212,8 +213,8 @@ def test_an_unwritable_place_is_named(tmp_path, name):
 def test_reading_does_not_import_pandas(path):
     path.write_text("trial,time_s,gaze_x_deg\n1,0,\n")
     script = (
-        "import sys, pathlib; from pursuitlab.records.tables.recording_table import read_table;"
-        "read_table(pathlib.Path(sys.argv[1])); sys.exit('pandas' in sys.modules)"
+        "import sys, pathlib; from pursuitlab.records.reading import read_file;"
+        "read_file(pathlib.Path(sys.argv[1])); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 0
 
@@ -224,7 +225,7 @@ def test_real_recordings_agree_with_pandas(folder):
     import pandas as pd
 
     for file in sorted((DATA / folder).glob("*.csv*")):
-        recordings, expected = read_table(file, SCREEN), pd.read_csv(file)
+        recordings, expected = read_file(file, SCREEN), pd.read_csv(file)
         assert_allclose(np.concatenate([r.time_s for r in recordings]), expected["time_s"])
         eye = "left" if folder == "sine" else "gaze"
         x_deg = np.concatenate([r.eyes_deg[eye][:, 0] for r in recordings])
@@ -237,7 +238,7 @@ def test_real_recordings_agree_with_pandas(folder):
 
 def test_an_eyes_column_in_another_unit_is_ignored_beside_the_gaze(tmp_path):
     (tmp_path / "a.csv").write_text("time_s,gaze_x_deg,left_x_mm,right_x\n0,1,-31,9\n1,2,-32,9\n")
-    [recording] = read_table(tmp_path / "a.csv")
+    [recording] = read_file(tmp_path / "a.csv")
     assert recording.gaze_deg[:, 0].tolist() == [1, 2]
 
 
