@@ -104,6 +104,8 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
             self.view.setXRange(*self._along_x(x_range), padding=0.02)
         if y_range:
             self.view.setYRange(*y_range, padding=0)
+        if top := self.view.linkedView(self.view.XAxis):
+            top.parentItem().show_all()
 
     def paint(self, painter: QPainter, *_: object) -> None:
         """Write the title, and why there is nothing to see."""
