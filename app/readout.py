@@ -45,6 +45,16 @@ def number(value: float | None, decimals: int, scale: float = 1) -> str:
     return WITHHELD if value is None else f"{round(value * scale, decimals) + 0.0:.{decimals}f}"
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def lowered(text: str) -> str:
+    """Return a label as it stands inside a sentence."""
+    return text[:1].lower() + text[1:]
+
+
 def marks(origin: str, status: str, excluded: str | None) -> list[str]:
     """Return the words that must stand beside a trial wherever it is shown."""
     words = [
@@ -102,7 +112,7 @@ def task_rows(task: TaskSummary) -> list[TaskRow]:
         else:
             rows.append(TaskRow(measure.heading, number(value, measure.decimals, measure.scale)))
     for reason, (first, *rest) in labels.items():
-        listed = ", ".join([first, *(label[0].lower() + label[1:] for label in rest)])
+        listed = ", ".join([first, *map(lowered, rest)])
         rows.append(TaskRow(listed if rows or len(labels) > 1 else "Every measure", reason=reason))
     return rows
 

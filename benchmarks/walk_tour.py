@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QEventLoop, QPoint, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QFontMetrics, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from pursuitlab.app.window.parts.axes import FONT_SIZES_PX
 from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.widgets import ElidedLabel
 
@@ -34,10 +35,23 @@ def flaws(window):
         elif isinstance(widget, QTabBar) and widget.sizeHint().width() > widget.width():
             yield "the tabs do not fit"
         elif isinstance(widget, ChartView):
-            for chart in (chart for row in widget.sheet for chart in row):
-                is_labelled = chart.x_label and (chart.y_label or chart.is_strip)
-                if chart.has_axes and not chart.is_empty and not is_labelled:
-                    yield f"an axis has no label: {chart.title!r}"
+            charts = (chart for row in widget.sheet for chart in row)
+            for chart, axes in zip(charts, widget.axes, strict=False):
+                yield from _chart_flaws(chart, axes.rect())
+
+
+def _chart_flaws(chart, area):
+    font = QApplication.font()
+    font.setPixelSize(min(FONT_SIZES_PX))
+    texts = [(chart.title, area.width(), True)]
+    if chart.has_axes and not chart.is_empty:
+        texts += [(chart.x_label, area.width(), False), (chart.y_label, area.height(), False)]
+        if not (chart.x_label and (chart.y_label or chart.is_strip)):
+            yield f"an axis has no label: {chart.title!r}"
+    for text, room_px, is_bold in texts:
+        font.setBold(is_bold)
+        if QFontMetrics(font).horizontalAdvance(text) > room_px:
+            yield f"cut off: {text!r}"
 
 
 def _is_choice_cut(box):

@@ -21,7 +21,8 @@ from pursuitlab.records.errors import PursuitLabError
 SUFFIXES = (".png", ".svg", ".pdf")
 #: A picture stacks its sheets, and grows too tall to open past this many. A PDF has pages.
 MAX_STACKED = 40
-_FAMILY = "DejaVu Sans"
+LEGEND_COLUMNS = 7
+FAMILY = "DejaVu Sans"
 _MESSAGE_WIDTH = 44
 _SHEET_INCHES = (11.0, 6.5)
 _STYLES: dict[str, dict[str, Any]] = {
@@ -73,8 +74,8 @@ def _figure(sheets: Sequence[tuple[str, Sheet]]) -> Figure:
 
 def _families_for(text: str) -> list[str]:
     """Return the usual font, and those of the system's that have the letters which it lacks."""
-    families, lacking = [_FAMILY], set(map(ord, text))
-    if not (lacking := lacking - get_font(findfont(_FAMILY)).get_charmap().keys()):
+    families, lacking = [FAMILY], set(map(ord, text))
+    if not (lacking := lacking - get_font(findfont(FAMILY)).get_charmap().keys()):
         return families
     # Matplotlib's own list of fonts is a cache, which knows none that was installed since.
     for path in sorted(findSystemFonts()):
@@ -103,7 +104,13 @@ def draw_sheet(part: Figure | SubFigure, sheet: Sheet) -> None:
         _draw_chart(axes, chart)
         handles |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
     if handles:
-        part.legend(handles.values(), handles, loc="outside lower center", ncols=6, frameon=False)
+        part.legend(
+            handles.values(),
+            handles,
+            loc="outside lower center",
+            ncols=LEGEND_COLUMNS,
+            frameon=False,
+        )
 
 
 def _draw_chart(axes: Axes, chart: Chart) -> None:

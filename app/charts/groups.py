@@ -103,7 +103,7 @@ def trend_chart(trend: Trend, form: Measure) -> Chart:
     """Return each visit's trials by medication state, inside the first visit's noise."""
     visits, x_label = trend.visits, "Visit"
     if not visits:
-        return Chart(form.label, x_label, "", empty="The subject has no such measure")
+        return Chart(form.label, x_label, "", empty="No usable trial has this measure")
     x, means = (
         np.arange(1, len(visits) + 1, dtype=float),
         np.array([v.mean for v in visits]) * form.scale,

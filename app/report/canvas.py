@@ -13,9 +13,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
 
 from pursuitlab.app.charts.chart import Sheet
-from pursuitlab.app.charts.figure import draw_sheet
+from pursuitlab.app.charts.figure import FAMILY, LEGEND_COLUMNS, draw_sheet
 
-FAMILY = "DejaVu Sans"
 #: The page's units in a point. Qt sizes fonts in whole units.
 UNITS_PER_PT = 10
 #: Charts are styled for a wider sheet than this page, and are drawn smaller by this much.
@@ -50,7 +49,9 @@ def _lay_out(figure: Figure, sheet: Sheet) -> None:
     rows, columns = len(sheet), len(sheet[0])
     width_pt, height_pt = 72 * figure.get_size_inches()
     title_pt = 8 + 12 * max(chart.title.count("\n") + 1 for row in sheet for chart in row)
-    legend_pt = sum(8 + 15 * math.ceil(len(legend.texts) / 6) for legend in figure.legends)
+    legend_pt = sum(
+        8 + 15 * math.ceil(len(legend.texts) / LEGEND_COLUMNS) for legend in figure.legends
+    )
     between_pt = title_pt + _LABEL_PT * (columns > 1)
     charts_pt = height_pt - title_pt - _LABEL_PT - legend_pt - between_pt * (rows - 1)
     figure.subplots_adjust(

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from pursuitlab.app.readout import number
+from pursuitlab.app.readout import counted, number
 from pursuitlab.app.report.examination import Examination, Trial
-from pursuitlab.app.report.findings import VERDICTS, counted
+from pursuitlab.app.report.findings import VERDICTS
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.visit import StoredCalibration
 
@@ -64,7 +64,7 @@ def quality(trials: Sequence[Trial]) -> str:
     """Sum up the verdicts, the loss and the noise."""
     judged = [trial.summary["quality"] for trial in trials]
     verdicts = Counter(each["verdict"] for each in judged)
-    words = [f"{verdicts[v]} {v.replace('repeat', 'poor')}" for v in VERDICTS if verdicts[v]]
+    words = [f"{verdicts[v]} {word}" for v, word in VERDICTS.items() if verdicts[v]]
     loss = spread((each["data_loss"] for each in judged), 0, 100)
     noise = spread((each["noise_deg"] for each in judged), 2)
     said = f"{counted(len(judged), 'trial')}: {', '.join(words)}; data loss {loss}%"

@@ -25,7 +25,8 @@ def comparison_in_brief(examination: Examination) -> Iterator[Block]:
     outcomes = list(_outcomes(examination).values())
     compared = [found for found in outcomes if isinstance(found, Comparison)]
     if not compared:
-        yield from [Text(f"Not compared with the norm. {why}", "note") for why in outcomes[:1]]
+        if outcomes:
+            yield Text("No trial could be compared with the norm; the reasons follow.", "note")
         return
     flags = [found.flagged for found in compared if found.flagged is not None]
     places = [m.position for found in compared for m in found.measures().values() if m.position]
@@ -45,8 +46,7 @@ def comparison_in_brief(examination: Examination) -> Iterator[Block]:
 
 def comparison_in_full(examination: Examination) -> Iterator[Block]:
     """Yield each trial's outlying stretches and reference intervals, or why it has none."""
-    outcomes = _outcomes(examination)
-    if all(isinstance(found, str) for found in outcomes.values()):
+    if not (outcomes := _outcomes(examination)):
         return
     refused: dict[str, list[str]] = {}
     yield Text(_HEADING, "heading")

@@ -7,11 +7,20 @@ from statistics import median
 
 from pursuitlab.analysis.tasks.pooling import groups, pool
 from pursuitlab.analysis.tasks.table import TASKS, title
-from pursuitlab.app.readout import AXIS_NAMES, MEASURES, is_clinical, number, task_basis, task_notes
+from pursuitlab.app.readout import (
+    AXIS_NAMES,
+    MEASURES,
+    is_clinical,
+    lowered,
+    number,
+    task_basis,
+    task_notes,
+)
 from pursuitlab.app.report.blocks import Figure, Panel
 from pursuitlab.app.report.examination import Trial
 
-VERDICTS = ("good", "doubtful", "repeat")
+#: From best to worst, each with its word in a report, when it is too late to repeat a trial.
+VERDICTS = {"good": "good", "doubtful": "doubtful", "repeat": "poor"}
 _KEY_MEASURES = ("pursuit_gain", "pursuit_latency_s")
 #: Paths that differ only in these are the same test.
 _CHANCE = ("seed", "reach_deg", "duration_s")
@@ -35,7 +44,8 @@ class Finding:
     @property
     def caveat(self) -> str:
         """What the worst of the data are called, unless all are good."""
-        return ("", "doubtful data", "poor data")[max(map(_rank, self.trials))]
+        worst = max(map(_rank, self.trials))
+        return f"{list(VERDICTS.values())[worst]} data" if worst else ""
 
     @property
     def doubt(self) -> str:
@@ -74,18 +84,8 @@ def findings(trials: Sequence[Trial]) -> list[Finding]:
     ]
 
 
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun."""
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def lowered(text: str) -> str:
-    """Return a label as it stands inside a sentence."""
-    return text[:1].lower() + text[1:]
-
-
 def _rank(trial: Trial) -> int:
-    return VERDICTS.index(trial.summary["quality"]["verdict"])
+    return list(VERDICTS).index(trial.summary["quality"]["verdict"])
 
 
 def _clinical(trials: Sequence[Trial]) -> Finding:

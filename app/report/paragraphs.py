@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from pursuitlab.app.readout import counted, lowered
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.examination import Examination
-from pursuitlab.app.report.findings import Finding, counted, findings, lowered
+from pursuitlab.app.report.findings import Finding, findings
 
 CAVEAT = "Measured with a research tool; not a diagnosis."
 _CHECKLIST = (

@@ -15,7 +15,7 @@ from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.blocks import Block, Document, PageBreak, Panels, Plot, Table, Text
 from pursuitlab.app.report.comparison import comparison_in_brief, comparison_in_full
 from pursuitlab.app.report.examination import Examination
-from pursuitlab.app.report.findings import Finding, findings
+from pursuitlab.app.report.findings import VERDICTS, Finding, findings
 from pursuitlab.app.report.fluency_parts import fluency_parts
 from pursuitlab.app.report.paragraphs import CAVEAT, PARAGRAPHS
 from pursuitlab.app.visiting import subject_facts
@@ -110,7 +110,7 @@ def trial_lists(examination: Examination) -> Iterator[Block]:
             number(quality["data_loss"], 1, 100),
             number(quality["noise_deg"], 2),
         ]
-        verdict = quality["verdict"].replace("repeat", "poor")
+        verdict = VERDICTS[quality["verdict"]]
         verdict += f": {quality['reason']}" * (verdict != "good")
         rows.append([str(entry.id), entry.label, number(entry.exposure, 0), *figures, verdict])
     if rows:

@@ -4,19 +4,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QMessageBox,
-    QPushButton,
-    QStackedWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QMainWindow, QPushButton, QStackedWidget, QWidget
 
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.alarm import Alarm
 from pursuitlab.app.window.calibrate.page import CalibratePage
 from pursuitlab.app.window.compare.page import ComparePage
 from pursuitlab.app.window.files.menu import FileMenu
+from pursuitlab.app.window.parts.dialogs import Confirmation
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -104,14 +99,13 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Ask before a trial is broken off, or left unsaved."""
-        state = self.workspace.state
-        if event.spontaneous() and state and state.is_in_trial:
-            running = state.phase is Phase.RUNNING
-            question = (
-                "A trial is being recorded." if running else "The last trial is not saved yet."
+        if self.workspace.running_trial:
+            event.ignore()
+            is_running = self.workspace.phase is Phase.RUNNING
+            text = (
+                "A trial is being recorded." if is_running else "The last trial is not saved yet."
             )
-            answer = QMessageBox.question(self, "PursuitLab", f"{question} Quit all the same?")
-            event.setAccepted(answer == QMessageBox.StandardButton.Yes)
+            Confirmation(self, text, "Quit all the same", lambda: QApplication.exit(0))
 
     def _make_rail(self) -> QWidget:
         self.steps: dict[str, QPushButton] = {}

@@ -15,7 +15,7 @@ from pursuitlab.app.failures import explain
 from pursuitlab.app.lab import Lab, Notice
 from pursuitlab.app.live.plan import Plan, plan_session
 from pursuitlab.app.live.setup import Setup
-from pursuitlab.app.live.state import SessionState
+from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.app.preferences import Preferences
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.records.clock import now_s
@@ -58,7 +58,7 @@ class Workspace(QObject):
         self.is_rearranging = False
         #: How many pieces of background work have not been handed over yet.
         self.unfinished = 0
-        self._caught: tuple[object, float] = None, 0.0
+        self._last_seen_s: dict[object, float] = {}
         self._executor = ThreadPoolExecutor(2, "window")
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=TICK_MS)
@@ -69,6 +69,22 @@ class Workspace(QObject):
     def is_recording(self) -> bool:
         """Whether a session is under way, during which its subject and set-up are fixed."""
         return self.state is not None and self.state.is_active
+
+    @property
+    def phase(self) -> Phase:
+        """Where the session stands, if there is one."""
+        return self.state.phase if self.state else Phase.STOPPED
+
+    @property
+    def running_trial(self) -> tuple[Path, int | None] | None:
+        """The study's path and the trial that is not all there yet. Any thread may ask."""
+        study, state = self.study, self.lab.state
+        return (study.path, state.trial) if study and state and state.is_in_trial else None
+
+    def require_rest(self, doing: str) -> None:
+        """Refuse what cannot be done during a session."""
+        if self.is_recording:
+            raise PursuitLabError(f"End the session before {doing}.")
 
     def in_background(
         self,
@@ -90,15 +106,14 @@ class Workspace(QObject):
 
     def catch(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
         """Serve as ``sys.excepthook``. A fault that recurs at each tick is told only once."""
-        fault, (last, last_s) = (kind, traceback.format_tb(trace)), self._caught
-        self._caught = fault, now_s()
-        if isinstance(error, PursuitLabError) or fault != last or now_s() - last_s > _RECURS_S:
+        fault = kind, *traceback.format_tb(trace)
+        last_s, self._last_seen_s[fault] = self._last_seen_s.get(fault), now_s()
+        if isinstance(error, PursuitLabError) or last_s is None or now_s() - last_s > _RECURS_S:
             self.notice(error)
 
     def open_study(self, folder: Path) -> None:
         """Open a study, or make one. If that fails, the present one stays open."""
-        if self.is_recording:
-            raise PursuitLabError("End the session before opening another study.")
+        self.require_rest("opening another study")
         if self.study and self.study.path.resolve() == folder.resolve():
             return
         self.study = Study(folder.resolve(), writable=True)
@@ -160,8 +175,7 @@ class Workspace(QObject):
 
     def rearrange(self, work: Callable[[Study], _T], then: Callable[[_T], object]) -> None:
         """Move or erase visits, once the lab has let go of the session and jobs that name them."""
-        if self.is_recording:
-            raise PursuitLabError("End the session first.")
+        self.require_rest("moving or erasing visits")
         study, released = self.require_study(), threading.Event()
         self.lab.use_study(study)
         self.lab.post(released.set)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from pursuitlab.app.charts.task_preview import task_preview
 from pursuitlab.app.live.lettering import lacking_font, write
+from pursuitlab.app.window.parts.dialogs import Confirmation
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import Stage
@@ -36,8 +37,12 @@ def test_a_protocol_is_composed_saved_and_previewed(editor, window, until, tmp_p
     assert editor.total.text().startswith("4 trials, 2 min 18 s")
     (tmp_path / "taken.toml").write_text("mine")
     for name in ("taken", "new"):
-        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, n=name: [str(tmp_path / n)])
+        monkeypatch.setattr(
+            QFileDialog, "getSaveFileName", lambda *_, n=name: (str(tmp_path / n), "")
+        )
         editor.save.click()
+        if name == "taken":
+            editor.findChild(Confirmation).cancel.click()
     assert (tmp_path / "taken.toml").read_text() == "mine"
     saved = load_protocol(str(tmp_path / "new.toml"))
     assert saved == window.workspace.protocol

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 from simulated_files import write_simulated
 from stepped_rig import Bench, short_protocol
 
 from pursuitlab.analysis import analyse
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.review.tabs import CLOUD, EVENTS, SHEETS
 from pursuitlab.app.window.review.trial_rows import HEADS
 from pursuitlab.records.sources import read_recordings
@@ -83,6 +84,18 @@ def test_all_listed_trials_are_analysed_and_join_the_cloud(reviewed, until):
     until(lambda: labels(reviewed, CLOUD) == {"This trial", "Other trials"})
     other = reviewed.review.tabs.charts[CLOUD].sheet[0][0].lines[0]
     assert other.y == [reviewed.workspace.study.summary(1)["axes"]["x"]["pursuit_gain"]]
+    reviewed.review.analyse_all.click()
+    until(lambda: reviewed.notice.text() == "No listed trial is left to analyse.")
+
+
+def test_a_suffix_that_is_added_replaces_no_file_unasked(window, monkeypatch, tmp_path):
+    (taken := tmp_path / "a.1.svg").touch()
+    typed, saved = (str(tmp_path / "a.1"), "SVG (*.svg)"), []
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: typed)
+    ask_where_to_save(window, "Save", "", {".png": "PNG", ".svg": "SVG"}, saved.append)
+    assert not saved
+    QApplication.activeModalWidget().confirm()
+    assert saved == [taken]
 
 
 def test_a_trial_is_excluded_for_a_reason_and_taken_back(reviewed, until):
@@ -124,6 +137,8 @@ def test_every_tracker_s_form_fits_its_column(window):
         form.trackers.activated.emit(form.trackers.setCurrentIndex(index) or index)
         QApplication.processEvents()
         assert form.minimumSizeHint().width() <= 340, form.name
+        for caption in filter(QLabel.isVisible, form.findChildren(QLabel)):
+            assert caption.heightForWidth(caption.width()) <= caption.height(), caption.text()
 
 
 def test_every_page_fits_the_smallest_screen(reviewed):

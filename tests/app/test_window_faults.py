@@ -12,6 +12,7 @@ from pursuitlab.app.analysing.jobs import Job, Progress
 from pursuitlab.app.live.plan import plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.window.parts.dialogs import Confirmation
 
 NAME = "Ann Example"
 
@@ -29,7 +30,7 @@ def log():
 
 @needs_xvfb
 @pytest.mark.qt_no_exception_capture
-def test_faults_in_a_slot_an_errand_and_a_worker_cost_no_sample(window, until, monkeypatch, log):
+def test_a_stray_quit_and_faults_in_any_thread_cost_no_sample(window, until, monkeypatch, log):
     workspace, told = window.workspace, []
     monkeypatch.setattr(sys, "excepthook", workspace.catch)
     workspace.noticed.connect(told.append)
@@ -39,6 +40,8 @@ def test_faults_in_a_slot_an_errand_and_a_worker_cost_no_sample(window, until, m
     workspace.begin(lambda: plan_session(NAME, protocol, setup))
     until(lambda: workspace.state and workspace.state.stimulus_time_s > 0)
 
+    assert not window.close()  # As by Ctrl+Q.
+    window.findChild(Confirmation).cancel.click()
     QTimer.singleShot(0, fail)
     workspace.in_background(fail)
     workspace.lab.analyse(Job(workspace.study.path, 1, settings=NAME))
@@ -56,14 +59,26 @@ def test_faults_in_a_slot_an_errand_and_a_worker_cost_no_sample(window, until, m
 
 
 @pytest.mark.qt_no_exception_capture
-def test_a_fault_at_every_tick_is_told_once_and_stops_no_other_part(window, monkeypatch, log):
+def test_faults_at_every_tick_are_told_once_and_stop_no_other_part(window, monkeypatch, log):
     workspace, later = window.workspace, []
     monkeypatch.setattr(sys, "excepthook", workspace.catch)
     monkeypatch.setattr("pursuitlab.app.window.workspace.now_s", lambda: 0.0)
-    workspace.ticked.connect(fail)
-    workspace.ticked.connect(lambda: later.append(True))
+    slots = fail, lambda: 1 / 0, lambda: later.append(True)
+    for slot in slots:
+        workspace.ticked.connect(slot)
     for _ in range(3):
         workspace.ticked.emit()
-    workspace.ticked.disconnect(fail)
+    for slot in slots:
+        workspace.ticked.disconnect(slot)
     assert len(later) == 3
-    assert log.read_text().count("KeyError") == 1
+    assert [log.read_text().count(kind) for kind in ("KeyError", "ZeroDivisionError")] == [1, 1]
+
+
+@pytest.mark.qt_no_exception_capture
+def test_a_fault_in_painting_is_told_too(window, until, monkeypatch, log):
+    monkeypatch.setattr(sys, "excepthook", window.workspace.catch)
+    monkeypatch.setattr("pursuitlab.app.window.record.live_view.Mirror._paint_scene", fail)
+    window.go_to("Record")
+    until(lambda: "unexpected error" in window.notice.text())
+    assert "in paintEvent" in log.read_text()
+    monkeypatch.undo()

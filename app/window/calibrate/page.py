@@ -84,10 +84,6 @@ class CalibratePage(QWidget):
         return [self.go, self.use, self.cancel, self.end]
 
     @property
-    def _phase(self) -> Phase:
-        return self._workspace.state.phase if self._workspace.state else Phase.STOPPED
-
-    @property
     def _attempt(self) -> Attempt | None:
         return self._shown.attempts[self.attempts.currentIndex()] if self._shown.attempts else None
 
@@ -101,7 +97,7 @@ class CalibratePage(QWidget):
             self._workspace.begin_session()
         elif self._shown.activity or (state and state.trouble and not state.has_drifted):
             self._lab.command("start")
-        elif self._phase is Phase.CALIBRATING:
+        elif self._workspace.phase is Phase.CALIBRATING:
             self._configure()
             self._lab.calibrate(lambda calibrator: calibrator.begin())
         else:
@@ -137,7 +133,7 @@ class CalibratePage(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        state, phase = self._workspace.state, self._phase
+        state, phase = self._workspace.state, self._workspace.phase
         now = (state.calibrator if state and phase is not Phase.STOPPED else None) or _IDLE
         if now.attempts != self._shown.attempts:
             self._list_attempts(now)

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from pursuitlab.analysis.cohort.table import TrialTable
@@ -17,11 +16,13 @@ from pursuitlab.app.window.cohort.form import CohortForm
 from pursuitlab.app.window.cohort.view import CohortView
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.progress import ProgressRow
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import (
     ElidedLabel,
     button,
     card,
     column,
+    hint,
     holder,
     label,
     on_key,
@@ -36,7 +37,7 @@ from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.parquet *.gz);;All files (*)"
-_KINDS = ("Tables", "Every number", "Plots", "Plots", "Plots")
+_KINDS = dict(zip(SUFFIXES, ("Tables", "Every number", "Plots", "Plots", "Plots"), strict=True))
 _START = (
     "Compare groups of people, and see how well their trials tell them apart.\n\n"
     "Choose This study, or open any table with a row for each trial,\n"
@@ -63,8 +64,7 @@ class CohortPage(QWidget):
         self.start = button("Analyse (F5)", self.analyse, "primary")
         self._save = button("Save…", self._ask_where)
         self.message = label(wrap=True)
-        self._hint = label(_START, "muted")
-        self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._hint = hint(_START)
         self.setLayout(self._lay_out())
         on_key(self, "F5", self.start.click)
         self.form.edited.connect(self._mark_as_stale)
@@ -73,8 +73,7 @@ class CohortPage(QWidget):
 
     def use_study(self) -> None:
         """Take the open study's trials as they are now, computing missing results."""
-        if self._workspace.is_recording:
-            raise PursuitLabError("End the session before analysing the study's cohort.")
+        self._workspace.require_rest("analysing the study's cohort")
         study = self._workspace.require_study()
         self._run("Reading the study", partial(self.worker.read_study, study), self._take_table)
 
@@ -157,11 +156,4 @@ class CohortPage(QWidget):
             self.open_table(Path(path))
 
     def _ask_where(self) -> None:
-        kinds = {f"{kind} (*{end})": end for kind, end in zip(_KINDS, SUFFIXES, strict=True)}
-        dialog = QFileDialog(self, "Save the result", "cohort", ";;".join(kinds))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(SUFFIXES[0])
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-        dialog.fileSelected.connect(lambda path: self.save(Path(path)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_where_to_save(self, "Save the result", "cohort", _KINDS, self.save)

@@ -1,62 +1,16 @@
 """A cohort's result: the verdict, and tabs for the classifier, the tests, the groups and notes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from pursuitlab.app.charts import cohort
 from pursuitlab.app.cohort import wording
 from pursuitlab.app.window.parts.chart_view import ChartView
-from pursuitlab.app.window.parts.tables import choose_by_rows
+from pursuitlab.app.window.parts.tables import TextTable
 from pursuitlab.app.window.parts.widgets import STRETCH, column, holder, label, row, scrolled
 from pursuitlab.records.result import Result
 
-_ROW_PX = 26
 _MARGINS = (0, 8)
-
-
-class TextTable(QTableWidget):
-    """Rows of text under their header. It is as high as its rows, up to ``most_rows``."""
-
-    def __init__(self, most_rows: int | None = None) -> None:
-        super().__init__()
-        self._most_rows = most_rows
-        choose_by_rows(self)
-        self.verticalHeader().setDefaultSectionSize(_ROW_PX)
-        self.horizontalHeader().setResizeContentsPrecision(50)
-        self.horizontalHeader().setMinimumSectionSize(50)
-
-    def list_rows(self, rows: wording.Rows) -> None:
-        """Show a header and the rows below it."""
-        self.clear()
-        self.setRowCount(len(rows) - 1)
-        self.setColumnCount(len(rows[0]))
-        for number, cells in enumerate(rows):
-            for place, text in enumerate(cells):
-                item = QTableWidgetItem(text)
-                side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
-                item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-                if number:
-                    self.setItem(number - 1, place, item)
-                else:
-                    self.setHorizontalHeaderItem(place, item)
-        self._fit_columns()
-        if self._most_rows:
-            self.setFixedHeight(_ROW_PX * min(len(rows), self._most_rows + 1) + 10)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Share the new width among the columns."""
-        super().resizeEvent(event)
-        self._fit_columns()
-
-    def _fit_columns(self) -> None:
-        """Unlike Qt's own stretching, never make a column narrower than its text."""
-        self.resizeColumnsToContents()
-        spare = (self.viewport().width() - self.horizontalHeader().length()) // (
-            self.columnCount() or 1
-        )
-        for place in range(self.columnCount()):
-            self.setColumnWidth(place, self.columnWidth(place) + max(spare, 4))
 
 
 class CohortView(QWidget):

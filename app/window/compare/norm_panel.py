@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from pursuitlab.analysis.norms.building import Built
 from pursuitlab.analysis.norms.norm import Norm
@@ -17,7 +17,8 @@ from pursuitlab.app.compare.norms import build_in_study, export_chosen
 from pursuitlab.app.compare.observing import observer_of
 from pursuitlab.app.compare.selection import Selection, groups_of
 from pursuitlab.app.window.errand import Errand
-from pursuitlab.app.window.parts.dialogs import SettingsDialog
+from pursuitlab.app.window.parts.dialogs import Confirmation, SettingsDialog
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
@@ -56,6 +57,10 @@ class NormPanel(QWidget):
             button("Use none", self._drop),
         )
         self.demonstrate = button("Create a demonstration study", self._demonstrate)
+        controls = QFormLayout()
+        controls.addRow(label("Group"), self.group)
+        controls.addRow(label("Ages"), row(self.ages[0], label("to"), self.ages[1], STRETCH))
+        controls.addRow(label("Density"), self.density)
         self.setLayout(
             column(
                 label("Norm in use", "heading"),
@@ -64,9 +69,7 @@ class NormPanel(QWidget):
                 row(button("Open…", self._ask_for_norm), self.export, self.drop),
                 label(""),
                 label("Controls", "heading"),
-                row(label("Group"), self.group, grow=self.group),
-                row(label("Ages"), self.ages[0], label("to"), self.ages[1], STRETCH),
-                row(label("Density"), self.density, grow=self.density),
+                controls,
                 button("More settings…", self._ask_for_settings, "link"),
                 self.build,
                 STRETCH,
@@ -160,19 +163,18 @@ class NormPanel(QWidget):
             self.use(Path(name))
 
     def _ask_to_export(self) -> None:
-        answer = QMessageBox.question(self, "Export the norm", f"{PERSONAL_DATA} Export it?")
-        if answer != QMessageBox.StandardButton.Yes:
-            return
-        if name := QFileDialog.getSaveFileName(self, "Export", f"controls{SUFFIX}", _KINDS)[0]:
-            self.save_copy(Path(name))
+        def ask_where() -> None:
+            ask_where_to_save(self, "Export", f"controls{SUFFIX}", {SUFFIX: "Norm"}, self.save_copy)
+
+        Confirmation(self, PERSONAL_DATA, "Export the norm", ask_where)
 
     def _demonstrate(self) -> None:
-        if self._workspace.is_recording:
-            raise PursuitLabError("End the session before opening another study.")
+        self._workspace.require_rest("opening another study")
         beside = self._workspace.preferences.study_or_default.parent
         folder = _unused(beside, "PursuitLab demonstration")
 
         def create(progress: OnStage) -> None:
+            progress("Starting", 0)
             from pursuitlab.app.compare.demonstration import create_demonstration
 
             beside.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ from pursuitlab.app.compare.selection import group_key
 from pursuitlab.app.readout import ORIGIN_MARKS
 from pursuitlab.app.window.compare import tabs
 from pursuitlab.app.window.compare.norm_panel import NormPanel
-from pursuitlab.app.window.compare.tabs import NO_NORM, Chosen, Tab
+from pursuitlab.app.window.compare.tab import NO_NORM, Chosen, Tab
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.progress import ProgressRow
 from pursuitlab.app.window.parts.widgets import (
@@ -49,10 +49,8 @@ class ComparePage(QWidget):
         self._workspace, self._follow_subject = workspace, True
         self._entries: list[TrialEntry] = []
         self.chosen: Chosen | None = None
-        self.panel, self._errand = (
-            NormPanel(workspace),
-            Errand(workspace, lambda e: self.view.say_why(e)),
-        )
+        self.panel = NormPanel(workspace)
+        self._errand = Errand(workspace, lambda error: self.view.say_why(error))
         self.subjects, self.trials = choice(), choice()
         self.verdict, self._mark = label(), label(role="mark")
         self.sentence, self.notes = label(wrap=True), label(role="muted", wrap=True)
@@ -124,13 +122,11 @@ class ComparePage(QWidget):
     def _list_subjects(self) -> None:
         if not self.isVisible():
             return
-        study, state, before = (
-            self._workspace.study,
-            self._workspace.lab.state,
-            self.subjects.currentData(),
+        study, before = self._workspace.study, self.subjects.currentData()
+        running = self._workspace.running_trial
+        self._entries = (
+            [e for e in study.trials() if (study.path, e.id) != running] if study else []
         )
-        running = state.trial if state and state.is_in_trial else None
-        self._entries = [e for e in study.trials() if e.id != running] if study else []
         recorded = {entry.subject for entry in self._entries}
         subjects = [s for s in study.subjects() if s.code in recorded] if study else []
         self.panel.list_groups()

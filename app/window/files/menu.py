@@ -188,8 +188,7 @@ class FileMenu(QObject):
         ProgressDialog(self._window, self._workspace, "Export", write, show, failed, exclusive=True)
 
     def _idle_study(self) -> Study:
-        if self._workspace.is_recording:
-            raise PursuitLabError("End the session before importing or exporting.")
+        self._workspace.require_rest("importing or exporting")
         return self._workspace.require_study()
 
     def _reviewed_file(self) -> tuple[RecordingFile, int]:

@@ -1,13 +1,12 @@
 """One chart in the window, which dragging and the wheel zoom and a double click resets."""
 
-import html
 import math
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath
+from PySide6.QtGui import QFontMetricsF, QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsPathItem
 
 from pursuitlab.app.charts.chart import DIVERGING, Band, Chart, HeatMap, Line, Shading
@@ -15,7 +14,9 @@ from pursuitlab.app.window.parts.theme import ink_of, shade
 
 #: Past this many points, a curve is drawn from each pixel column's extremes.
 _MANY_POINTS = 4000
-_STRIP_PX, _TITLE_PX, _LEFT_PX = 90, 22, 58
+_STRIP_PX, _TITLE_PX, _LEFT_PX, _LABEL_PX = 90, 22, 58, 17
+#: A text that is too long for its place is set smaller, as far as the last of these.
+FONT_SIZES_PX = (12, 11, 10)
 _DOT_PX = {"dots": 6, "spots": 11}
 _LOG_TICKS = [(math.log10(hz), f"{hz:g}") for hz in (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)]
 
@@ -40,13 +41,12 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         power = 10.0 ** math.floor(math.log10(least))
         return [(next(k * power for k in (1, 2, 5, 10) if k * power >= least), 0)]
 
-    def name(self, text: str) -> None:
-        if text != self.labelText:  # Laying it out takes longer than drawing the curves.
-            self.setLabel(text or None, color=shade("muted").name())
-
 
 class Axes(pg.GraphicsWidget):  # type: ignore[misc]
-    """Stands in for ``pg.PlotItem``, whose hidden menus take most of the time of making a plot."""
+    """Stands in for ``pg.PlotItem``, whose hidden menus take most of the time of making a plot.
+
+    It writes the axes' labels itself: pyqtgraph's are slow, and a new one is cut off or misplaced.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,9 +54,10 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
         self.view = pg.ViewBox(self, enableMenu=False)
         self.view.disableAutoRange()
         self._left, self._bottom = _Axis("left", self.view, 26), _Axis("bottom", self.view, 46)
-        self._left.setWidth(_LEFT_PX)
+        self._left.setWidth(_LEFT_PX - _LABEL_PX)
+        self._bottom.setHeight(_LABEL_PX + 4)
+        self._x_label = ""
         grid = QGraphicsGridLayout()
-        grid.setContentsMargins(0, _TITLE_PX, 8, 0)
         grid.setSpacing(0)
         grid.addItem(self._left, 0, 0)
         grid.addItem(self.view, 0, 1)
@@ -71,8 +72,8 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
         self._chart = chart
         self.view.clear()
         self.view.setAspectLocked(chart.square or chart.heat_map is not None)
-        self._left.name(html.escape(chart.y_label))
-        self._bottom.name(html.escape(chart.x_label) * label_x)
+        self._x_label = chart.x_label * label_x
+        self.layout().setContentsMargins(_LABEL_PX, _TITLE_PX, 8, (_LABEL_PX + 4) * label_x)
         self._bottom.least_step = 1 if chart.counts_x else 1e-12
         self._bottom.setTicks([_LOG_TICKS] if chart.log_x else None)
         has_axes = chart.has_axes and not chart.is_empty
@@ -108,21 +109,22 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
             top.parentItem().show_all()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        """Write the title, and why there is nothing to see."""
-        chart, whole, font = self._chart, self.rect(), QFont(self.font())
-        font.setPixelSize(12)
-        painter.setFont(font)
+        """Write the title, and the axes' labels or why there is nothing to see."""
+        chart, whole, inner = self._chart, self.rect(), self.view.geometry()
+        painter.setPen(shade("ink"))
+        _write(painter, chart.title, _LEFT_PX, _TITLE_PX - 7, whole.width(), is_title=True)
+        painter.setPen(shade("muted"))
         if chart.is_empty:
-            painter.setPen(shade("muted"))
+            _fit_font(painter, "", 0, bold=False)
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(whole.adjusted(20, _TITLE_PX, -20, 0), flags, chart.empty)
-        font.setBold(True)
-        painter.setFont(font)
-        painter.setPen(shade("ink"))
-        metrics = QFontMetricsF(font)
-        title = metrics.elidedText(chart.title, Qt.TextElideMode.ElideRight, whole.width())
-        left_px = min(_LEFT_PX, whole.width() - metrics.horizontalAdvance(title))
-        painter.drawText(round(left_px), _TITLE_PX - 7, title)
+        elif chart.has_axes:
+            _write(painter, self._x_label, inner.center().x(), whole.height() - 7, whole.width())
+            painter.save()
+            painter.rotate(-90)
+            painter.translate(-whole.height(), 0)
+            _write(painter, chart.y_label, whole.height() - inner.center().y(), 12, whole.height())
+            painter.restore()
 
     def mouseDoubleClickEvent(self, _event: object) -> None:
         """Undo any zoom."""
@@ -161,6 +163,28 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
         item.setPen(pg.mkPen(None))
         item.setZValue(-10)
         return item
+
+
+def _fit_font(painter: QPainter, text: str, room_px: float, *, bold: bool) -> QFontMetricsF:
+    font = painter.font()
+    font.setBold(bold)
+    for size_px in FONT_SIZES_PX:
+        font.setPixelSize(size_px)
+        if (metrics := QFontMetricsF(font)).horizontalAdvance(text) <= room_px:
+            break
+    painter.setFont(font)
+    return metrics
+
+
+def _write(
+    painter: QPainter, text: str, x: float, y: float, room_px: float, *, is_title: bool = False
+) -> None:
+    """Write a title from ``x`` on or a label around it, moved as far as it must be to fit."""
+    metrics = _fit_font(painter, text, room_px, bold=is_title)
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room_px)
+    width_px = metrics.horizontalAdvance(text)
+    left_px = np.clip(x if is_title else x - width_px / 2, 0, room_px - width_px)
+    painter.drawText(round(left_px), round(y), text)
 
 
 def _shading_item(shading: Shading) -> Any:

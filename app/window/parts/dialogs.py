@@ -1,4 +1,4 @@
-"""The frame of every dialog, and the dialogs that ask for settings or for a reason."""
+"""The frame of every dialog, and those that ask for consent, settings or a reason."""
 
 from collections.abc import Callable
 from functools import partial
@@ -48,10 +48,11 @@ class Question(Dialog):
         """Lay the dialog out and open it."""
         self.problem = label(role="error", wrap=True)
         self.problem.hide()
-        cancel, confirm = button("Cancel", self.reject), button(verb, self.confirm, "primary")
+        self.cancel, confirm = button("Cancel", self.reject), button(verb, self.confirm, "primary")
+        buttons = row(STRETCH, self.cancel, confirm)
         spare = [STRETCH] * (grow is None)
-        self.lay_out(title, *parts, *spare, self.problem, row(STRETCH, cancel, confirm), grow=grow)
-        cancel.setAutoDefault(True)
+        self.lay_out(title, *parts, *spare, self.problem, buttons, grow=grow)
+        self.cancel.setAutoDefault(True)
         confirm.setDefault(True)
         self.setMinimumWidth(540)
         self.open()
@@ -69,6 +70,20 @@ class Question(Dialog):
     def answer(self) -> Callable[[], object]:
         """Check what is entered, and return what is to be done with it."""
         raise NotImplementedError
+
+
+class Confirmation(Question):
+    """Asks before something is lost or given away. A stray Enter or Space cancels."""
+
+    def __init__(self, parent: QWidget, text: str, verb: str, act: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self._act = act
+        self.ask(verb, verb, label(text, wrap=True))
+        self.cancel.setFocus()
+
+    def answer(self) -> Callable[[], object]:
+        """Consent."""
+        return self._act
 
 
 class SettingsDialog(Question, Generic[SettingsT]):

@@ -28,6 +28,7 @@ from pursuitlab.app.window.parts.widgets import (
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, SettingsT, parse_settings
 
+_CAPTION_CHARACTERS, _CAPTION_PX = 22, 170
 _DECIMAL_COMMA = re.compile(r"^(-?\d*),(\d+)$")
 
 
@@ -139,7 +140,11 @@ class SettingsForm(QWidget, Generic[SettingsT]):
 
 def caption(title: str) -> QWidget:
     """Return a field's label, which wraps rather than crowd the field out."""
-    return label(title, wrap=len(title) > 22)
+    widget = label(title, wrap=len(title) > _CAPTION_CHARACTERS)
+    if widget.wordWrap():  # A form would give it the width of its longest word, and cut it off.
+        widget.setFixedWidth(_CAPTION_PX)
+        widget.setMinimumHeight(widget.heightForWidth(_CAPTION_PX))
+    return widget
 
 
 def folded(title: str, content: QWidget) -> QWidget:

@@ -1,13 +1,15 @@
-"""Tables of text that may be long: only the rows in view are ever worded."""
+"""Tables of text: short ones that fit their cells, and long ones that word only what is in view."""
 
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QTableView
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableView, QTableWidget, QTableWidgetItem
 
 Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
+_ROW_PX = 26
 _T = TypeVar("_T")
 
 
@@ -46,6 +48,54 @@ class Rows(QAbstractTableModel, Generic[_T]):
         """Return a cell's text."""
         is_wanted = role == Qt.ItemDataRole.DisplayRole
         return self.cells(self.items[index.row()])[index.column()] if is_wanted else None
+
+
+class TextTable(QTableWidget):
+    """Rows of text under their header. It is as high as its rows, up to ``most_rows``."""
+
+    def __init__(self, most_rows: int | None = None) -> None:
+        super().__init__()
+        self._most_rows = most_rows
+        choose_by_rows(self)
+        self.verticalHeader().setDefaultSectionSize(_ROW_PX)
+        self.horizontalHeader().setResizeContentsPrecision(50)
+        self.horizontalHeader().setMinimumSectionSize(50)
+
+    def list_rows(self, rows: Sequence[Sequence[str]], marked: Sequence[str] = ()) -> None:
+        """Show a header and the rows below it, in bold those that end in a marked word."""
+        self.clear()
+        self.setRowCount(len(rows) - 1)
+        self.setColumnCount(len(rows[0]))
+        bold = self.font()
+        bold.setBold(True)
+        for number, cells in enumerate(rows):
+            for place, text in enumerate(cells):
+                item = QTableWidgetItem(text)
+                side = Qt.AlignmentFlag.AlignRight if place else Qt.AlignmentFlag.AlignLeft
+                item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+                if cells[-1] in marked:
+                    item.setFont(bold)
+                if number:
+                    self.setItem(number - 1, place, item)
+                else:
+                    self.setHorizontalHeaderItem(place, item)
+        self._fit_columns()
+        if self._most_rows:
+            self.setFixedHeight(_ROW_PX * min(len(rows), self._most_rows + 1) + 10)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Share the new width among the columns."""
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Unlike Qt's own stretching, never make a column narrower than its text."""
+        self.resizeColumnsToContents()
+        spare = (self.viewport().width() - self.horizontalHeader().length()) // (
+            self.columnCount() or 1
+        )
+        for place in range(self.columnCount()):
+            self.setColumnWidth(place, self.columnWidth(place) + max(spare, 4))
 
 
 def choose_by_rows(view: QTableView) -> None:

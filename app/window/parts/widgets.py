@@ -31,6 +31,13 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
+def hint(text: str = "") -> QLabel:
+    """Return what an empty view says in its middle."""
+    widget = label(text, "muted", wrap=True)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return widget
+
+
 class ElidedLabel(QLabel):
     """One line of plain text that is shortened in its middle rather than widen the window."""
 

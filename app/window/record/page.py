@@ -26,6 +26,7 @@ from pursuitlab.app.window.parts.widgets import (
     button,
     card,
     column,
+    hint,
     label,
     on_key,
     row,
@@ -84,10 +85,8 @@ class RecordPage(QWidget):
         self.mirror.setFixedSize(220, 170)
         self.comparison = NormVerdict(workspace)
         self.charts, self.panel = ChartView(), ResultPanel(self.comparison, selectable=False)
-        waiting = label("After each trial, its traces, fit and residuals appear here.", "muted")
-        waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._fit = QStackedWidget()
-        self._fit.addWidget(waiting)
+        self._fit.addWidget(hint("After each trial, its traces, fit and residuals appear here."))
         self._fit.addWidget(self.charts)
         fit = card(self._fit)
         left = column(card(row(self.live, self.mirror, grow=self.live)), fit, grow=fit)
@@ -125,14 +124,10 @@ class RecordPage(QWidget):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return list(self.buttons.values())
 
-    @property
-    def _phase(self) -> Phase:
-        return self._workspace.state.phase if self._workspace.state else Phase.STOPPED
-
     def _start(self) -> None:
-        if self._phase is Phase.STOPPED:
+        if self._workspace.phase is Phase.STOPPED:
             self._workspace.begin_session()
-        elif self._phase is Phase.DONE:
+        elif self._workspace.phase is Phase.DONE:
             self._workspace.lab.command("stop")
             self._workspace.step_wanted.emit("Review")
         else:
@@ -141,7 +136,7 @@ class RecordPage(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        state, phase, rig = self._workspace.state, self._phase, self._workspace.lab.rig
+        state, phase, rig = self._workspace.state, self._workspace.phase, self._workspace.lab.rig
         action, headline = _WORDS[phase]
         self.buttons["start"].setText(f"{action} (Space)")
         turn, _, stimulus = state.progress.partition(": ") if state and headline else ("", "", "")

@@ -4,27 +4,23 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from pursuitlab.analysis.settings import AnalysisSettings
-from pursuitlab.app.analysing.blocks import same_visit
 from pursuitlab.app.analysing.jobs import Job, Progress
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.shelf import Item, Shelf
 from pursuitlab.app.window.compare.norm_verdict import NormVerdict
-from pursuitlab.app.window.parts.dialogs import SettingsDialog, ask_for_reason
+from pursuitlab.app.window.parts.dialogs import ask_for_reason
 from pursuitlab.app.window.parts.result_panel import ResultPanel
-from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
     ElidedLabel,
     button,
     card,
     column,
+    hint,
     label,
     on_key,
     row,
@@ -32,6 +28,7 @@ from pursuitlab.app.window.parts.widgets import (
     title_row,
 )
 from pursuitlab.app.window.review.pooled_blocks import PooledBlocks
+from pursuitlab.app.window.review.refit import Changes, ask_to_refit, restating_jobs
 from pursuitlab.app.window.review.tabs import PARAMETERS, ReviewTabs
 from pursuitlab.app.window.review.trial_list import TrialList
 from pursuitlab.app.window.review.trial_rows import Digest, Key, digest_of
@@ -65,10 +62,8 @@ class ReviewPage(QWidget):
         self.comparison = NormVerdict(workspace)
         self.panel = ResultPanel(self.comparison, selectable=True)
         self.headline = ElidedLabel(role="title")
-        empty = label("Record a trial, or open a recording file, to review it here.", "muted")
-        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedWidget()
-        self._stack.addWidget(empty)
+        self._stack.addWidget(hint("Record a trial, or open a recording file, to review it here."))
         self._stack.addWidget(self.tabs)
         centre = card(self._stack)
         self.table = button("Table (T)", self._toggle_table)
@@ -122,8 +117,7 @@ class ReviewPage(QWidget):
         self.trials.fill(self._items(), None, (file.path, 1))
 
     def _items(self) -> list[Item]:
-        study, state = self._workspace.study, self._workspace.lab.state
-        running = (study.path, state.trial) if study and state and state.is_in_trial else None
+        study, running = self._workspace.study, self._workspace.running_trial
         return [item for item in self._shelf.items(study) if item.key != running]
 
     def _list(self) -> None:
@@ -246,51 +240,32 @@ class ReviewPage(QWidget):
     def _ask_for_settings(self) -> None:
         assert self._job is not None
         assert self._item is not None
-        job = self._job
-        jointly, everything = (
-            QCheckBox("Fit the visit's trials together"),
-            QCheckBox("Refit every listed trial"),
-        )
-        jointly.setChecked(job.jointly)
-        jointly.setEnabled(isinstance(self._item.source, Study))
+        job, item = self._job, self._item
 
-        def refit(settings: AnalysisSettings) -> None:
-            changes: dict[str, Any] = {"settings": settings, "jointly": jointly.isChecked()}
+        def refit(changes: Changes, is_for_all: bool) -> None:
             self._result = None
             self._draw()
             self._workspace.lab.analyse(replace(job, stepwise=True, **changes))
-            if everything.isChecked():
-                others = [item for item in self.trials.items if item is not self._item]
-                self._queue(lambda: [replace(self._shelf.job(item), **changes) for item in others])
-            elif settings.task != job.settings.task:
-                self._restate_task(settings.task)
+            if is_for_all:
+                others = [other for other in self.trials.items if other.key != item.key]
+                self._queue(lambda: [replace(self._shelf.job(o), **changes) for o in others])
+            elif (task := changes["settings"].task) != job.settings.task:
+                jobs = partial(restating_jobs, self._shelf, item, task)
+                self._workspace.in_background(jobs, self.blocks.expect)
 
-        form = SettingsForm(AnalysisSettings, dict(job.settings))
-        SettingsDialog(self, "Refit", form, refit, everything, jointly)
-
-    def _restate_task(self, task: str) -> None:
-        """Give the rest of the file or visit the new task too, so that its blocks stay together."""
-        assert self._item is not None
-        item = self._item
-
-        def jobs() -> list[Job]:
-            entries = [
-                e for e in same_visit(item.source.trials(), item.entry) if e.id != item.entry.id
-            ]
-            own = [entry for entry in entries if entry.imported_from == item.entry.imported_from]
-            stored = [self._shelf.job(Item(item.source, entry)) for entry in own]
-            return [
-                replace(j, settings=j.settings.model_copy(update={"task": task})) for j in stored
-            ]
-
-        self._workspace.in_background(jobs, self.blocks.expect)
+        ask_to_refit(self, item, job, refit)
 
     def _analyse_listed(self) -> None:
-        items = self.trials.items
-        self._queue(lambda: [self._shelf.job(item) for item in items])
+        items, shelf = self.trials.items, self._shelf
+        self._queue(lambda: [shelf.job(item) for item in items if not shelf.is_current(item)])
 
     def _queue(self, make_jobs: Callable[[], list[Job]]) -> None:
-        self._workspace.in_background(make_jobs, lambda jobs: self._workspace.lab.analyse(*jobs))
+        def submit(jobs: list[Job]) -> None:
+            self._workspace.lab.analyse(*jobs)
+            if not jobs:
+                self._workspace.told.emit("No listed trial is left to analyse.")
+
+        self._workspace.in_background(make_jobs, submit)
 
     def _toggle_exclusion(self) -> None:
         assert self._item is not None

@@ -78,9 +78,10 @@ class PooledBlocks(QObject):
         self, item: Item, result: Result, asked: set[Key], failed: set[Key]
     ) -> tuple[Pooled, list[Job]]:
         entries = same_visit(item.source.trials(), item.entry)
-        state = self._workspace.lab.state
-        running = state.trial if state and state.is_in_trial and item.entry.visit else None
-        items = [Item(item.source, e) for e in entries if not e.excluded and e.id != running]
+        running = self._workspace.running_trial
+        items = [
+            i for e in entries if not e.excluded and (i := Item(item.source, e)).key != running
+        ]
         found = {i: result.summary if i.key == item.key else self._shelf.summary(i) for i in items}
         waiting = [i for i, s in found.items() if i.key in asked or not (s or i.key in failed)]
         if waiting:

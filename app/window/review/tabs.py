@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
-    QFileDialog,
     QHeaderView,
     QStackedWidget,
     QTabBar,
@@ -21,6 +20,7 @@ from pursuitlab.app.charts.cloud import cloud, quantities
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.readout import Summary
 from pursuitlab.app.window.parts.chart_view import ChartView
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import choice, column, holder, label, row, set_role
 from pursuitlab.app.window.review.events_view import EventsView
 from pursuitlab.app.window.workspace import Workspace
@@ -35,7 +35,8 @@ SHEETS: dict[str, Callable[[traces.View], Sheet]] = {
 }
 EVENTS, CLOUD, PARAMETERS = "Events", "Across trials", "Parameters"
 TASK, POOLED = "Task", "Pooled"
-_ROOMY_TABS = 8
+_PICTURES = {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}
+_ROOMY_TABS = 9
 _OF_MODELS = ("Residuals", "Frequency", "Step", "Nonlinear", PARAMETERS)
 
 
@@ -101,10 +102,7 @@ class ReviewTabs(QWidget):
 
     def ask_to_save(self) -> None:
         """Save the charts that are showing."""
-        kinds = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
-        name, kind = QFileDialog.getSaveFileName(self, "Save the plot", self.name.lower(), kinds)
-        if name:
-            self.save(Path(name if Path(name).suffix else f"{name}.{kind[:3].lower()}"))
+        ask_where_to_save(self, "Save the plot", self.name.lower(), _PICTURES, self.save)
 
     def save(self, path: Path) -> None:
         """Save the charts that are showing, under a heading that names the trial."""
@@ -119,7 +117,7 @@ class ReviewTabs(QWidget):
 
             save_sheets(path, [(title, sheet)])
 
-        self._workspace.in_background(write)
+        self._workspace.in_background(write, lambda _: self._workspace.told.emit(f"Saved {path}."))
 
     @property
     def _names(self) -> list[str]:

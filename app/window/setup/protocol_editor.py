@@ -6,17 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QListWidget,
-    QMenu,
-    QMessageBox,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QListWidget, QMenu, QPushButton, QWidget
 
 from pursuitlab.app.live.lettering import lacking_font
-from pursuitlab.app.window.parts.dialogs import Dialog
+from pursuitlab.app.window.parts.dialogs import Confirmation, Dialog
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
@@ -74,22 +68,12 @@ class ProtocolEditor(Dialog):
         blocks.insert(place, TASKS[task].model_validate({}))
         self._rearrange(blocks, place + 1)
 
-    def save_as(self, path: Path, *, overwrite: bool) -> None:
-        """Save the protocol and use it, or say why it could not be saved."""
-        try:
-            save_protocol(self.protocol, path, overwrite=overwrite)
-        except PursuitLabError as error:
-            show_text(self.problem, str(error))
-        else:
-            self._finish(path)
-
     def reject(self) -> None:
         """Close, but lose no edits unasked."""
-        answers = QMessageBox.StandardButton
-        if self.protocol == self._original or answers.Discard == QMessageBox.question(
-            self, self.windowTitle(), "Discard the changes?", answers.Discard | answers.Cancel
-        ):
+        if self.protocol == self._original:
             super().reject()
+        else:
+            Confirmation(self, "The changes are not saved.", "Discard them", super().reject)
 
     def _make_buttons(self) -> None:
         self.add, menu = QPushButton("Add a task"), QMenu(self)
@@ -170,10 +154,15 @@ class ProtocolEditor(Dialog):
         show_text(self.problem, lacking_font(self.protocol.texts) or "")
 
     def _ask_where(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Save", "protocol.toml", "TOML (*.toml)")[0]:
-            path = Path(name if name.lower().endswith(".toml") else f"{name}.toml")
-            # The dialog has asked about replacing the name as typed, but about no other.
-            self.save_as(path, overwrite=path == Path(name))
+        ask_where_to_save(self, "Save", "protocol.toml", {".toml": "TOML"}, self._save_as)
+
+    def _save_as(self, path: Path) -> None:
+        try:
+            save_protocol(self.protocol, path, overwrite=True)
+        except PursuitLabError as error:
+            show_text(self.problem, str(error))
+        else:
+            self._finish(path)
 
     def _finish(self, path: Path | None) -> None:
         self.accept()

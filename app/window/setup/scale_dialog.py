@@ -55,7 +55,11 @@ class ScaleDialog(Dialog):
                 "cancel and choose another.",
                 wrap=True,
             ),
-            label("Measure the bar with a ruler, enter its length, and measure again:", wrap=True),
+            label(
+                f"The bar should be {BAR_CM:g} cm long. If it is not, enter its length, "
+                "press Enter and measure again:",
+                wrap=True,
+            ),
             self.form,
             label("Or hold a bank card against the card, and adjust until they agree:", wrap=True),
             row(*nudges, STRETCH),

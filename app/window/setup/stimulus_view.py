@@ -1,18 +1,21 @@
 """Shows a protocol's stimuli before they are used."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.stimulus import stimulus_figures, stimulus_sheet
 from pursuitlab.app.charts.task_preview import task_preview
 from pursuitlab.app.window.parts.chart_view import ChartView
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import button, choice, column, label, row
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.protocols.design import RATE_HZ
 from pursuitlab.protocols.preview import preview
 from pursuitlab.protocols.stimulus import Stimulus
+from pursuitlab.records.tables.recording_table import write_table
 
 
 class StimulusView(QWidget):
@@ -66,8 +69,12 @@ class StimulusView(QWidget):
 
     def _ask_where(self) -> None:
         stimulus = self._stimuli[self.choice.currentIndex()]
-        if name := QFileDialog.getSaveFileName(self, "Save", "stimulus.csv", "Tables (*.csv)")[0]:
-            self._workspace.in_background(lambda: _write(Path(name), stimulus))
+
+        def save(path: Path) -> None:
+            told, write = self._workspace.told, partial(_write, path, stimulus)
+            self._workspace.in_background(write, lambda _: told.emit(f"Saved {path}."))
+
+        ask_where_to_save(self, "Save", "stimulus.csv", {".csv": "Table"}, save)
 
 
 def _looks(stimulus: Stimulus) -> tuple[Sheet, dict[str, str]]:
@@ -78,9 +85,6 @@ def _looks(stimulus: Stimulus) -> tuple[Sheet, dict[str, str]]:
 
 
 def _write(path: Path, stimulus: Stimulus) -> None:
-    from pursuitlab.records.tables.recording_table import (
-        write_table,  # Slow to import, and seldom needed here.
-    )
 
     time_s = stimulus.frames(RATE_HZ).time_s[:-1]
     write_table(path, time_s, target_deg=stimulus.position_deg(time_s))

@@ -12,6 +12,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from pursuitlab.app.window.parts.progress import ProgressDialog
+from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import button
 from pursuitlab.app.window.subject.visit_dialogs import TextDialog
 from pursuitlab.app.window.workspace import Workspace
@@ -30,28 +31,20 @@ class StudyErrands:
         self._parent, self._workspace = parent, workspace
 
     def ask_for_report(self, visit: Visit) -> None:
-        """Ask where a visit's PDF is to go. The dialog itself asks before it replaces a file."""
+        """Ask where a visit's PDF is to go."""
         code = re.sub(r"[^\w-]+", "_", visit.subject)[:_NAME_CHARACTERS]
         name = f"report {code} {visit.started_at:%Y-%m-%d} visit {visit.id}.pdf"
         suggested = self._workspace.require_study().path.parent / name
-        chosen, _ = QFileDialog.getSaveFileName(
-            self._parent, "Report", str(suggested), "PDF (*.pdf)"
-        )
-        if chosen:
-            is_complete = chosen.lower().endswith(".pdf")
-            self.report(
-                visit, Path(chosen if is_complete else f"{chosen}.pdf"), overwrite=is_complete
-            )
+        report = partial(self.report, visit)
+        ask_where_to_save(self._parent, "Report", suggested, {".pdf": "PDF"}, report)
 
-    def report(self, visit: Visit, out: Path | None = None, *, overwrite: bool = False) -> None:
+    def report(self, visit: Visit, out: Path | None = None) -> None:
         """Show a visit's paragraphs to copy, after writing its PDF if there is to be one."""
         from pursuitlab.app.report.paragraphs import PARAGRAPHS
         from pursuitlab.app.report.writing import report_visit
 
         study = self._workspace.require_study()
-        write = partial(
-            report_visit, study, visit.subject, out, visit=visit.id, overwrite=overwrite
-        )
+        write = partial(report_visit, study, visit.subject, out, visit=visit.id, overwrite=True)
 
         def show(paragraphs: dict[str, str]) -> None:
             texts = {PARAGRAPHS[name][0]: text for name, text in paragraphs.items()}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from pursuitlab.app.readout import counted
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.entries import Run
 from pursuitlab.records.visit import Visit
@@ -50,5 +51,5 @@ def _name(run: Run) -> str:
     if run.imported_from:
         return f"imported: {Path(run.imported_from).name}"
     left = len(run.remaining_steps)
-    unfinished = f" · {left} trial{'s' * (left != 1)} left" * bool(left)
+    unfinished = f" · {counted(left, 'trial')} left" * bool(left)
     return f"{run.protocol['name']} · {TRACKERS[run.setup['tracker']].label}{unfinished}"

@@ -131,7 +131,7 @@ def test_the_compare_step_shows_every_tab(window, until, demonstration, tmp_path
         page.tabs.setCurrentIndex(place)
         settled()
         assert page.view.currentIndex() == 1 or name == "Parameters", page.view.message.text()
-    assert page.views["Visits"].table.topLevelItemCount() == 3
+    assert page.views["Visits"].table.rowCount() == 3
     page.panel.ages[0].setValue(55)
     page.panel.build.click()
     settled()
