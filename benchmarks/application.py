@@ -125,12 +125,14 @@ def session_in_window(figures, folder):
 def tasks_with_norm(figures, folder):
     """Record what draws most: one task after another without a rest, each compared with a norm."""
     from pursuitlab.app.live.plan import plan_session
+    from pursuitlab.app.live.setup import Monitor, Setup
     from pursuitlab.protocols.protocol import load_protocol
 
     (path := folder.with_suffix(".toml")).write_text(TASKS)
     with window_on(folder) as window:
         workspace = window.workspace
-        workspace.begin(lambda: plan_session("S1", load_protocol(str(path)), workspace.setup))
+        setup = Setup(monitor=Monitor(size_cm=(53, 30)))  # The controls' path must fit.
+        workspace.begin(lambda: plan_session("S1", load_protocol(str(path)), setup))
         run_events(lambda: workspace.state and workspace.state.is_in_trial)
         figures["stall_s"] = run_events(lambda: not workspace.state.is_active)
 

@@ -3,7 +3,7 @@
     uv run python benchmarks/walk.py FOLDER [--dark] [--scale 2] [--whole] [--only WALK]
 
 It needs Xvfb and poppler. It fails on an unexpected error, on text that is cut off, and on an axis
-without a label. The tasks of `clinic` are shortened unless --whole is given.
+without a label. Unless --whole is given, `clinic` is shortened and the cohort has 50 trials.
 """
 
 import argparse
@@ -32,8 +32,7 @@ trial = [
 
 
 def phase(tour):
-    state = tour.window.workspace.state
-    return state.phase.name if state else None
+    return tour.window.workspace.phase.name
 
 
 def add_subject(tour, code):
@@ -99,7 +98,7 @@ def operator(tour, _whole):
     window.calibrate.form.enter({"points": 5})
     tour.press("Space")
     tour.dialog("confirm").confirm()
-    tour.until(lambda: phase(tour) not in (None, "OPENING"))
+    tour.until(lambda: phase(tour) not in ("STOPPED", "OPENING"))
     tour.rest(3)
     tour.look("tracker silent")
     # This eye follows a path of its own, as an inattentive subject's would.
@@ -156,8 +155,12 @@ def clinician(tour, whole):
     every_tab(tour, window.compare.tabs, "compare")
     tour.choose(window.compare.trials, "Gaze holding")
     tour.look("compare without controls")
+    tour.choose(window.compare.subjects, "P01")
+    every_tab(tour, window.compare.tabs, "three visits")
     tour.click("More settings")
     tour.dialog("norm settings").reject()
+    tour.click("Export")
+    tour.dialog("export the norm").reject()
     tour.press("Ctrl+1")
     tour.look("visits")
     for action in ("Notes", "Move", "Erase"):
@@ -185,10 +188,13 @@ def record_visit(tour):
         if to_pause:
             tour.rest(2)
             tour.look("recording", settled=False)
+            tour.press("Ctrl+Q")
+            tour.dialog("quit").reject()
             tour.press("P")
             to_pause = False
         tour.until(lambda: phase(tour) in ("READY", "PAUSED", "DONE"))
         tour.until(lambda: not workspace.lab.unfinished_jobs)
+        tour.rest(1)
         tour.look("result")
         if to_repeat and workspace.state.step == 3:
             tour.press("R")
@@ -212,6 +218,8 @@ def import_files(tour):
             tour.click("Use this for the remaining")
             tour.dialog("geometry", **dict(zip(keys, geometry, strict=True))).confirm()
         analysed(tour, window.review)
+        tour.until(lambda: not window.workspace.lab.unfinished_jobs)
+        tour.rest(1)
         tour.look("imported")
     tour.will_pick(DATA / "validation" / "Tobii_Spectrum_120Hz.tsv")
     tour.press("Ctrl+O")
@@ -226,11 +234,11 @@ def import_files(tour):
     tour.dialog("target").reject()
 
 
-def researcher(tour, _whole):
+def researcher(tour, whole):
     from pursuitlab.app.compare.demonstration import create_demonstration
 
     window, review = tour.window, tour.window.review
-    create_demonstration(tour.scratch / "cohort", controls=48, patients=12)  # 200 trials.
+    create_demonstration(tour.scratch / "cohort", *((48, 12) if whole else (12, 3)))
     window.workspace.open_study(tour.scratch / "cohort")
     tour.press("Ctrl+5")
     analysed(tour, review)
@@ -248,7 +256,7 @@ def researcher(tour, _whole):
     tour.settle()
     tour.press(*"SSSSS", "End")  # By horizontal gain.
     tour.look("table")
-    tour.press(*["Up"] * 199)
+    tour.press(*["Up"] * (len(review.trials.items) - 1))
     assert review.trials.current is review.trials.items[0]
     analysed(tour, review)
     tour.press("X")

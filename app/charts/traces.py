@@ -75,7 +75,9 @@ def traces(view: View) -> Sheet:
         for axis in view.axes
         for line in _residual_lines(view, axis)
     ]
-    title = "Residuals: gaze minus model" + " (vertical dashed)" * (len(view.axes) == 2)
+    title = "Residuals: gaze minus model" + " (vertical dashed)" * any(
+        line.style == "dashed" for line in residuals
+    )
     last = Chart(title, TIME_LABEL, f"Error ({view.unit[1]})", residuals, empty=view.why_no_model)
     return [*([trace(view, axis)] for axis in view.axes), [last]]
 

@@ -57,6 +57,13 @@ def show_unattended(attendant: Attendant, plan: Plan, picture: Path) -> None:
             attendant.failure = attendant.failure or f"{picture}: the picture could not be saved"
 
 
+def _shorten_collections() -> None:
+    """Exempt all that lives now: a full collection that walks through it stalls the window."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
 @contextmanager
 def open_window(lab: Lab) -> Iterator[MainWindow]:
     """Start Qt and show the window, without running its events."""
@@ -64,8 +71,8 @@ def open_window(lab: Lab) -> Iterator[MainWindow]:
     workspace = Workspace(lab, Preferences.load())
     window = MainWindow(workspace)
     apply_theme(application)
-    # Or each full collection would walk through every module's objects, and stall the window.
     gc.freeze()
+    workspace.session_begun.connect(_shorten_collections)
     # Painting waits this long for the interpreter at each call, while an errand computes.
     sys.setswitchinterval(_SWITCH_S)
     window.resize(SIZE.boundedTo(window.screen().availableSize()))

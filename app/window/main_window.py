@@ -30,7 +30,7 @@ from pursuitlab.app.window.subject.page import SubjectPage
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.version import VERSION
 
-_COHORT = "Cohort"
+_COHORT, _NEWS = "Cohort", "news"
 _DRIFTED = "Calibrate again in step 3, or press Space in step 4 to go on all the same."
 _UNSAVED = "The trial is kept in memory and will be saved as soon as that is put right."
 
@@ -76,7 +76,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(holder(whole))
         workspace.step_wanted.connect(self.go_to)
         workspace.noticed.connect(self.show_notice)
-        workspace.told.connect(lambda text: self.show_notice(text, "news"))
+        workspace.told.connect(lambda text: self.show_notice(text, _NEWS))
         workspace.ticked.connect(self._watch_session)
         self.go_to("Subject")
 
@@ -107,10 +107,16 @@ class MainWindow(QMainWindow):
             )
             Confirmation(self, text, "Quit all the same", lambda: QApplication.exit(0))
 
+    def _turn_to(self, step: str) -> None:
+        """Leave good news behind with its step. A problem stays until it is dismissed."""
+        if self._banner.property("role") == _NEWS:
+            self.show_notice("")
+        self.go_to(step)
+
     def _make_rail(self) -> QWidget:
         self.steps: dict[str, QPushButton] = {}
         for number, name in enumerate([*self.pages, _COHORT], 1):
-            step = self.steps[name] = button(f"{number}   {name}", partial(self.go_to, name))
+            step = self.steps[name] = button(f"{number}   {name}", partial(self._turn_to, name))
             step.setCheckable(True)
             step.setAutoExclusive(True)
             step.setFocusPolicy(Qt.FocusPolicy.NoFocus)

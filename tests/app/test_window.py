@@ -178,6 +178,7 @@ def test_the_table_sorts_trials_and_the_keys_follow_its_order(window, until, qtb
     gain = HEADS.index("Gain H")
     until(lambda: all(table.index(row, gain).data() for row in range(3)))
     assert table.index(0, HEADS.index("Task")).data() == "Pursuit"
+    assert trials.header.length() <= trials.view.viewport().width()
     qtbot.keyClicks(window, "s" * (gain - 1))
     qtbot.keyClick(window, "r")
     assert [item.title for item in trials.items] == ["0.csv", "2.csv", "1.csv"]
@@ -185,5 +186,8 @@ def test_the_table_sorts_trials_and_the_keys_follow_its_order(window, until, qtb
     qtbot.keyClick(window, Qt.Key.Key_Down)
     assert trials.current.title == "2.csv"
     qtbot.keyClick(window, "t")
+    window.workspace.study_changed.emit()  # As after an export.
+    until(lambda: not window.workspace.unfinished)
+    assert [item.title for item in trials.items] == ["0.csv", "2.csv", "1.csv"]
     assert window.review.panel.isVisible()
     assert window.width() == 1366

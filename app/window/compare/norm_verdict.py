@@ -1,5 +1,6 @@
 """A trial against the study's chosen norm, in a few lines under its result."""
 
+import gc
 from functools import partial
 
 from PySide6.QtCore import QTimer
@@ -70,6 +71,7 @@ def _load_ahead(study: Study) -> None:
         from pursuitlab.analysis import warm_up
 
         warm_up()
+        gc.freeze()  # Or a full collection would walk through those libraries mid-trial.
 
 
 def _texts(study: Study, recording: Recording, _progress: OnStage) -> _Texts:

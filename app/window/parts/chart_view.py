@@ -110,6 +110,7 @@ class ChartView(QWidget):
             self._canvas.ci.layout.activate()
             if not keep_zoom or before[number - 1].is_empty:
                 axes.show_all()
+            yield True
             axes.setOpacity(1)
 
     def _lay_out(self, shape: list[int]) -> None:

@@ -120,29 +120,14 @@ class ResultPanel(QWidget):
         self.models_changed.emit()
 
     def _show_models(self, summary: Summary) -> None:
-        ranking, axes = readout.ranked_models(summary), summary["axes"]
+        axes = summary["axes"]
+        ranking = [name for name in readout.ranked_models(summary) if _is_fitted(summary, name)]
         best = {axis: found.get("best_model") for axis, found in axes.items()}
-        show_text(
-            self._models_title, f"Held-out error ({readout.error_unit(summary)[1]})" * bool(ranking)
-        )
-        held_out = next(filter(None, (found.get("held_out") for found in axes.values())), None)
-        judged = (
-            f"★ marks the best model. Held out: {held_out}."
-            if held_out and any(best.values())
-            else ""
-        )
-        show_text(
-            self._judged,
-            judged
-            if summary["finished"] or not readout.pursuit_axes(summary)
-            else "Fitting the models…",
-        )
+        title = f"Held-out error ({readout.error_unit(summary)[1]})"
+        show_text(self._models_title, title * bool(ranking))
+        show_text(self._judged, _judgement(summary))
         for name, (heading, cells) in self.rows.items():
-            texts = [
-                "★ " * (best[axis] == name)
-                + readout.model_error(summary, axis, name, "held_out_rmse")
-                for axis in axes
-            ]
+            texts = [_error_text(summary, axis, name) for axis in axes]
             for cell, text in zip(cells, [*texts, "", ""], strict=False):
                 show_text(cell, text * (name in ranking))
             heading.setVisible(name in ranking)
@@ -152,6 +137,29 @@ class ResultPanel(QWidget):
             for place, widget in enumerate([self.rows[name][0], *self.rows[name][1]]):
                 self._grid.removeWidget(widget)
                 self._grid.addWidget(widget, position, place)
+
+
+def _is_fitted(summary: Summary, name: str) -> bool:
+    fits = (found.get("models", {}).get(name) for found in summary["axes"].values())
+    return any(fit and not fit["withheld"] for fit in fits)
+
+
+def _error_text(summary: Summary, axis: str, name: str) -> str:
+    error = readout.model_error(summary, axis, name, "held_out_rmse")
+    is_best = summary["axes"][axis].get("best_model") == name and error != readout.WITHHELD
+    return "★ " * is_best + error
+
+
+def _judgement(summary: Summary) -> str:
+    """Say on which data the models were judged."""
+    axes = readout.pursuit_axes(summary)
+    if axes and not summary["finished"]:
+        return "Fitting the models…"
+    for axis, found in axes.items():
+        if best := found.get("best_model"):
+            legend = "★ marks the best model. " * ("★" in _error_text(summary, axis, best))
+            return f"{legend}Held out: {found['held_out']}."
+    return ""
 
 
 def _measures_table(summary: Summary) -> str:

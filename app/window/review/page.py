@@ -38,7 +38,7 @@ from pursuitlab.records.result import Result
 from pursuitlab.records.sources import RecordingFile
 from pursuitlab.records.study import Study
 
-_LIST_PX, _PANEL_PX, _TABLE_PX = 214, 300, 704
+_LIST_PX, _PANEL_PX, _TABLE_PX = 214, 300, 760
 _PAGE_ROWS = 10
 #: The narrow list looks up the tasks of this many imported trials, the latest first.
 _MOST_NAMED = 300
@@ -115,6 +115,7 @@ class ReviewPage(QWidget):
         self._follow_subject = False
         self._workspace.step_wanted.emit("Review")
         self.trials.fill(self._items(), None, (file.path, 1))
+        self._look_up()
 
     def _items(self) -> list[Item]:
         study, running = self._workspace.study, self._workspace.running_trial
@@ -149,17 +150,18 @@ class ReviewPage(QWidget):
             self._toggle_table()
 
     def _look_up(self) -> None:
-        """Read what the list lacks: every figure for the table, or else the files' tasks."""
-        items = self._items() if self._right.isHidden() else self.trials.items
-        if not self._right.isHidden():
-            items = [item for item in items if item.entry.is_from_file][-_MOST_NAMED:]
+        """Read what the list lacks: every figure to show or sort by, or else the files' tasks."""
+        if self._right.isHidden() or self.trials.is_sorted:
+            items = self._items()
+        else:
+            items = [item for item in self.trials.items if item.entry.is_from_file][-_MOST_NAMED:]
         items = self.trials.unknown(items)
 
         def digests() -> dict[Key, Digest]:
             return {i.key: digest_of(found) for i in items if (found := self._shelf.summary(i))}
 
         if items:
-            self._workspace.in_background(digests, self.trials.learn)
+            self._workspace.in_background(digests, self.trials.catch_up)
 
     def _choose(self, item: Item | None) -> None:
         self._item, self._recording, self._result, self._job = item, None, None, None

@@ -4,14 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QStackedWidget,
-    QTabBar,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from pursuitlab.app import readout
 from pursuitlab.app.charts import responses, traces
@@ -23,6 +16,7 @@ from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.parts.widgets import choice, column, holder, label, row, set_role
 from pursuitlab.app.window.review.events_view import EventsView
+from pursuitlab.app.window.review.parameter_tree import ParameterTree
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.result import Result
 
@@ -55,7 +49,7 @@ class ReviewTabs(QWidget):
         self.tabs = QTabBar(expanding=False)
         self.charts = {name: ChartView() for name in [TASK, POOLED, *SHEETS, CLOUD]}
         self.quantities = choice(), choice()
-        self.parameters = QTreeWidget()
+        self.parameters = ParameterTree()
         self._stack = QStackedWidget()
         x_choice, y_choice = self.quantities
         pickers = row(y_choice, label("against"), x_choice)
@@ -155,7 +149,7 @@ class ReviewTabs(QWidget):
         elif self.name == EVENTS:
             self.events.show_recording(self.view.recording)
         elif self.name == PARAMETERS:
-            self._list_parameters(summary)
+            self.parameters.show_summary(summary)
         elif summary and summary["finished"]:
             self._offer_quantities(summary)
             self._draw_cloud()
@@ -181,20 +175,3 @@ class ReviewTabs(QWidget):
             lambda: cloud(summary, others(), labels),
             lambda sheet: self.charts[CLOUD].draw(sheet) if view is self.view else None,
         )
-
-    def _list_parameters(self, summary: Summary | None) -> None:
-        self.parameters.clear()
-        axes = summary["axes"] if summary else {}
-        self.parameters.setColumnCount(1 + len(axes))
-        self.parameters.setHeaderLabels(
-            ["Value (95% interval)", *(readout.AXIS_NAMES[a] for a in axes)]
-        )
-        self.parameters.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        for title, rows in readout.parameter_tables(summary).items() if summary else ():
-            group = QTreeWidgetItem(self.parameters, [title])
-            for cells in rows:
-                QTreeWidgetItem(group, cells)
-            font = group.font(0)
-            font.setBold(True)
-            group.setFont(0, font)
-        self.parameters.expandAll()

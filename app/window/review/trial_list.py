@@ -2,11 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import (
-    Qt,
-    QTimer,
-    Signal,
-)
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from pursuitlab.app.shelf import Item
@@ -21,7 +17,8 @@ from pursuitlab.app.window.review.trial_rows import (
     TrialRows,
 )
 
-_WIDTHS_PX = [46, 76, 150, 68, 58, 50, 50, 84]
+#: With room for the arrow of the sorting. The task takes what is left.
+_WIDTHS_PX = [52, 76, 0, 68, 70, 62, 62, 96, 86]
 
 
 class TrialList(QWidget):
@@ -42,14 +39,14 @@ class TrialList(QWidget):
         choose_by_rows(self.view)
         self.view.selectionModel().currentRowChanged.connect(lambda: self.chosen.emit(self.current))
         self.header = self.view.horizontalHeader()
-        self.header.setStretchLastSection(True)
-        self.header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.header.setSortIndicatorShown(True)
         self.header.setSectionsClickable(True)
         self.header.sortIndicatorChanged.connect(self._refill)
         for place, width_px in enumerate(_WIDTHS_PX, 1):
             self.view.setColumnWidth(place, width_px)
+        for place in (0, HEADS.index("Task")):
+            self.header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         self.setLayout(column(self.groups, self.view))
         self.widen(is_wide=False)
 
@@ -63,6 +60,11 @@ class TrialList(QWidget):
         """The trial that is chosen."""
         index = self.view.currentIndex()
         return self.items[index.row()] if index.isValid() else None
+
+    @property
+    def is_sorted(self) -> bool:
+        """Whether the user has chosen an order."""
+        return 0 <= self.header.sortIndicatorSection() < len(HEADS)
 
     def widen(self, *, is_wide: bool) -> None:
         """Show the table, or the list."""
@@ -90,6 +92,12 @@ class TrialList(QWidget):
         """Show new results. The rows keep their order until they are sorted again."""
         self._rows.digests |= digests
         self.view.viewport().update()
+
+    def catch_up(self, digests: Mapping[Key, Digest]) -> None:
+        """Show results that were stored before, and that the order should have gone by."""
+        self.learn(digests)
+        if digests and self.is_sorted:
+            self._refill()
 
     def forget(self) -> None:
         """Drop what was learned, as when another study is opened."""
@@ -130,7 +138,8 @@ class TrialList(QWidget):
 
     def _sorted(self, items: list[Item], group: str | None) -> list[Item]:
         listed = [item for item in items if group in (None, item.group)]
-        if 0 <= (place := self.header.sortIndicatorSection()) < len(HEADS):
+        if self.is_sorted:
+            place = self.header.sortIndicatorSection()
             descending = self.header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
             listed.sort(key=lambda item: self._rows.rank(item, place), reverse=descending)
             listed.sort(key=lambda item: self._rows.rank(item, place)[0])
