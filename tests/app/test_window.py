@@ -56,7 +56,7 @@ def test_an_opened_file_shows_the_numbers_of_the_python_api_on_every_tab(window,
         assert any(label.startswith("Volterra") for label in labels(window, tab)), tab
         window.review.tabs.save(tmp_path / f"{tab}.svg")
     until(lambda: all((tmp_path / f"{tab}.svg").exists() for tab in SHEETS))
-    assert window.notice.text() == ""
+    until(lambda: window.notice.text().startswith("Saved"))
 
 
 def test_a_bad_file_is_named_and_the_window_goes_on(window, until, tmp_path):
