@@ -1,13 +1,16 @@
 """Files and folders that appear whole or not at all, and are private to their owner."""
 
-import tempfile
+import secrets
+import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pursuitlab.records.errors import PursuitLabError
 
 _PREFIX = ".pursuitlab-draft-"
+_MOVES, _MOVE_PAUSE_S = 20, 0.1
 
 
 @contextmanager
@@ -19,8 +22,8 @@ def draft_files(paths: Sequence[Path], *, overwrite: bool) -> Iterator[list[Path
         yield drafts
         _require_room(paths, overwrite)
         for draft, path in zip(drafts, paths, strict=True):
-            draft.chmod(0o600)
-            draft.replace(path.resolve())
+            _keep_private(draft)
+            _move(draft, path.resolve())
 
 
 @contextmanager
@@ -31,13 +34,13 @@ def draft_folder(path: Path) -> Iterator[Path]:
         (draft := folder / "draft").mkdir()
         yield draft
         for each in (draft, *draft.rglob("*")):
-            each.chmod(0o700 if each.is_dir() else 0o600)
+            _keep_private(each)
         require_empty(path)
         if path.exists():  # It may be a mount point or somebody's working folder, so it stays.
             for each in list(draft.iterdir()):
-                each.rename(path / each.name)
+                _move(each, path / each.name)
         else:
-            draft.rename(path)
+            _move(draft, path)
 
 
 @contextmanager
@@ -45,11 +48,32 @@ def _beside(path: Path) -> Iterator[Path]:
     """Give a folder on the same disk as ``path``, from which moving is a single step."""
     try:
         place = path if path.is_dir() else path.resolve().parent
-        with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=place) as folder:
-            yield Path(folder)
+        # Not tempfile: where Windows denies access, it tries two billion other names.
+        (folder := place / f"{_PREFIX}{secrets.token_hex(4)}").mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
         raise PursuitLabError(f"{path}: cannot be written: {cause or error}") from None
+
+
+def _keep_private(path: Path) -> None:
+    with suppress(OSError):  # A memory stick or a share may have no permissions to set.
+        path.chmod(0o700 if path.is_dir() else 0o600)
+
+
+def _move(draft: Path, path: Path) -> None:
+    """Windows refuses while either is open elsewhere, as a new file is in a virus scanner."""
+    for _ in range(_MOVES):
+        try:
+            draft.replace(path)
+        except PermissionError:
+            time.sleep(_MOVE_PAUSE_S)
+        else:
+            return
+    raise PursuitLabError(f"{path}: cannot be written: it is open in another program, or read-only")
 
 
 def _require_room(paths: Sequence[Path], overwrite: bool) -> None:

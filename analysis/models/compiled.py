@@ -1,5 +1,6 @@
 """The one way in which the models' inner loops are compiled."""
 
+import tempfile
 from collections.abc import Callable
 from typing import TypeVar, cast
 
@@ -9,6 +10,9 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
 #: Reordered arithmetic lets loops use vector instructions. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+# Numba tries its cache's folder with tempfile, which takes Windows' refusal for a name in use and
+# tries two billion others. An installation that its user cannot write to would never start.
+tempfile.TMP_MAX = 20
 
 
 def compiled(function: FunctionT) -> FunctionT:
