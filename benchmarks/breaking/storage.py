@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -142,10 +143,16 @@ def copied_while_open(application, folder):
     original, copies = folder / "study", []
     application.record(original, protocol(2))
     application.wait_for_trial()
-    command("backup", original, "--out", folder / "backup", says="is sound")
-    while not copies or application.seen.phase is not Phase.DONE:
+
+    def copy():
         copies.append(shutil.copytree(original, folder / f"copy {len(copies)}"))
         time.sleep(0.1)
+        return application.seen.phase is Phase.DONE
+
+    with ThreadPoolExecutor() as meanwhile:
+        backup = meanwhile.submit(command, "backup", original, "--out", folder / "backup")
+        wait_for(copy, "the session did not end")
+        backup.result()
     application.wait_until_done()
     (folder / "alone").mkdir()
     shutil.copy(original / FILE_NAME, folder / "alone")
@@ -153,8 +160,9 @@ def copied_while_open(application, folder):
         expect(outcomes(alone) == [None, None], f"a copy of {FILE_NAME} lacks finished trials")
         for trial in (1, 2):
             expect_whole(study, trial, application.gaze, TRIAL_S)
-        sound = sum(_is_sound_beginning(copy, study) for copy in [folder / "backup", *copies])
-    return f"{sound - 1} of {len(copies)} copies sound"
+        expect(_is_sound_beginning(folder / "backup", study), "the backup is not sound")
+        sound = sum(_is_sound_beginning(each, study) for each in copies)
+    return f"{sound} of {len(copies)} copies sound"
 
 
 def _is_sound_beginning(folder, original):
