@@ -12,7 +12,7 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 # Numba tries its cache's folder with tempfile, which takes Windows' refusal for a name in use and
 # tries two billion others. An installation that its user cannot write to would never start.
-tempfile.TMP_MAX = 20
+tempfile.TMP_MAX = 20  # type: ignore[misc]
 
 
 def compiled(function: FunctionT) -> FunctionT:
