@@ -20,6 +20,10 @@ from pursuitlab.records.arrays import Floats
 from pursuitlab.records.errors import PursuitLabError
 
 logging.console.setLevel(logging.ERROR)
+# On Linux PsychoPy would connect to the X server anew for each window, and never disconnect. That
+# costs five threads and a hidden window a session, until the server takes no more programs.
+_DESKTOP = pyglet.canvas.get_display()
+pyglet.canvas.Display = lambda **_: _DESKTOP
 
 TITLE = "PursuitLab stimulus"
 #: As a share of the window's height: 1.4° in the thesis's field, legible without glasses.
@@ -200,9 +204,8 @@ class PsychoPyDisplay:
 
 def _find(number: int) -> tuple[int, Any]:
     """Return PsychoPy's index of a monitor, which it would not check itself, and the monitor."""
-    monitors = sorted(
-        enumerate(pyglet.canvas.get_display().get_screens()), key=lambda m: (m[1].x, m[1].y)
-    )
+    _DESKTOP._screens = None  # On Linux it remembers them, whatever has changed since.
+    monitors = sorted(enumerate(_DESKTOP.get_screens()), key=lambda m: (m[1].x, m[1].y))
     if number > len(monitors):
         raise PursuitLabError(f"there is no monitor {number}: this computer has {len(monitors)}")
     return monitors[number - 1]

@@ -165,7 +165,7 @@ def _ask_to_close(title):
     """Send what a window manager sends for a click on the window's cross."""
     from pyglet.libs.x11 import xlib
 
-    window = int(subprocess.check_output(["xdotool", "search", "--name", title]).split()[0])
+    window = int(subprocess.check_output(["xdotool", "search", "--onlyvisible", "--name", title]))
     display, event = xlib.XOpenDisplay(None), xlib.XEvent()
     message = event.xclient
     message.type, message.window, message.format = xlib.ClientMessage, window, 32
