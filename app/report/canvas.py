@@ -14,6 +14,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPaint
 
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.figure import FAMILY, LEGEND_COLUMNS, draw_sheet
+from pursuitlab.records.arrays import Floats
 
 #: The page's units in a point. Qt sizes fonts in whole units.
 UNITS_PER_PT = 10
@@ -21,6 +22,8 @@ UNITS_PER_PT = 10
 _REDUCTION = 0.64
 #: The room for ticks and a label beside and below a chart, before that reduction.
 _SIDE_PT, _LABEL_PT = 52, 36
+#: A line is not resolved more finely than this, which is a third of its width.
+_COLUMN_PT = 0.25
 
 
 def font(size: float, *, bold: bool = False) -> QFont:
@@ -67,6 +70,19 @@ def _lay_out(figure: Figure, sheet: Sheet) -> None:
         axes.yaxis.set_label_coords(-(_SIDE_PT - 14) / (axes.get_position().width * width_pt), 0.5)
         if columns == 1:
             axes.label_outer()
+
+
+def thinned(points: Floats, column: float) -> Floats:
+    """Keep a line's ends, gaps and leaps, and its extremes at each pass through a column."""
+    if len(points) < 100:
+        return points
+    columns = np.where(np.isfinite(points).all(axis=1), points[:, 0] // column, np.nan)
+    steps = np.abs(np.diff(columns, prepend=np.nan, append=np.nan))
+    is_new = steps[:-1] != 0  # Each NaN is a pass of its own.
+    starts, by_height = np.flatnonzero(is_new), np.lexsort((points[:, 1], np.cumsum(is_new)))
+    kept = ~((steps[:-1] <= 1) & (steps[1:] <= 1))
+    kept[by_height[starts]] = kept[by_height[starts - 1]] = True
+    return np.asarray(points[kept])
 
 
 class _Renderer(RendererBase):
@@ -146,7 +162,10 @@ class _Renderer(RendererBase):
         shape, area = QPainterPath(), self._area
         bounds = None if is_filled else (area.left(), area.top(), area.right(), area.bottom())
         steps = {Path.MOVETO: shape.moveTo, Path.LINETO: shape.lineTo}
-        for point, code in path.iter_segments(transform + self._to_page, clip=bounds, curves=False):
+        path = (transform + self._to_page).transform_path(path)
+        if path.codes is None and not is_filled:
+            path = Path(thinned(np.asarray(path.vertices), _COLUMN_PT * UNITS_PER_PT))
+        for point, code in path.iter_segments(clip=bounds, curves=False):
             if code == Path.CLOSEPOLY:
                 shape.closeSubpath()
             else:

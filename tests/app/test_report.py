@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 from simulated_files import write_simulated
@@ -17,6 +18,7 @@ from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.blocks import Document, Figure, Panel, Panels, Table, Text
+from pursuitlab.app.report.canvas import thinned
 from pursuitlab.app.report.examination import examine
 from pursuitlab.app.report.findings import findings
 from pursuitlab.app.report.pdf import render
@@ -187,3 +189,12 @@ def test_the_window_reports_backs_up_and_verifies(
         assert window.notice.text().endswith("is sound: 4 trials read back.")
     assert command("backup", copied, "--out", tmp_path / "b")[0] == 0
     assert "4 trials" in command("verify", tmp_path / "b")[1]
+
+
+def test_a_thinned_line_keeps_its_spikes_gaps_and_ends():
+    points = np.column_stack([np.arange(10_000.0), np.sin(np.arange(10_000) / 900)])
+    points[[2050, 2060, 7033], 1] = 5, -5, np.nan
+    kept = thinned(points, 100)[:, 0]
+    assert len(kept) < 220
+    assert {0, 2050, 2060, 7032, 7033, 7034, 9999} <= set(kept)
+    assert (np.diff(kept) > 0).all()
