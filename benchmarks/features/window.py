@@ -14,6 +14,7 @@ import virtual_screen
 
 #: Longer than the window's tick, so that work which follows other work is not missed.
 QUIET_S = 0.2
+PATIENCE_S = 300
 
 
 class Driven:
@@ -33,9 +34,10 @@ class Driven:
         busy_s = [time.perf_counter()]
 
         def is_at_rest():
-            if self.workspace.unfinished or lab.unfinished_jobs or not lab.news.empty():
+            is_busy = self.workspace.unfinished or lab.unfinished_jobs or not lab.news.empty()
+            if is_busy or not is_done():
                 busy_s.append(time.perf_counter())
-            return time.perf_counter() > busy_s[-1] + QUIET_S
+            return time.perf_counter() > min(busy_s[-1] + QUIET_S, start_s + PATIENCE_S)
 
         run_events(is_at_rest)
         assert is_done(), self.window.notice.text()
@@ -71,4 +73,5 @@ def driven_window(scratch):
         try:
             yield Driven(window, scratch / "empty study")
         finally:
-            window.pages["Cohort"].worker.close()
+            if "Cohort" in window.pages:
+                window.pages["Cohort"].worker.close()
