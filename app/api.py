@@ -14,11 +14,11 @@ from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.cohort.tables import classify
 from pursuitlab.app.compare import api as norms
 from pursuitlab.app.exchange.exporting import Export, export_study, opened_for_export
-from pursuitlab.app.exchange.importing import import_sources, quietly
+from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.exchange.results_table import Disclosure, own_cells, tabulate
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats.exported import sample_columns
-from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, TargetSource
+from pursuitlab.records.reading import ColumnMapping, Geometry, Reading, TargetSource, quietly
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.sources import read_recordings
 from pursuitlab.records.study import Study

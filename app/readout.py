@@ -45,11 +45,6 @@ def number(value: float | None, decimals: int, scale: float = 1) -> str:
     return WITHHELD if value is None else f"{round(value * scale, decimals) + 0.0:.{decimals}f}"
 
 
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun."""
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def lowered(text: str) -> str:
     """Return a label as it stands inside a sentence."""
     return text[:1].lower() + text[1:]

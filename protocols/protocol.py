@@ -17,6 +17,7 @@ from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 from pursuitlab.records.task import Task
 from pursuitlab.records.toml_file import MAX_BYTES, read_toml
+from pursuitlab.records.words import counted
 
 FORMAT = 1
 MAX_DURATION_S = 4 * 3600
@@ -86,7 +87,7 @@ class Protocol(Settings):
         count = sum(block.repeats for block in self.trial)
         minutes, seconds = divmod(round(self.expected_s), 60)
         length = f"{minutes} min " * bool(minutes) + f"{seconds} s"
-        return f"{count} trial{'s' * (count != 1)}, {length} without calibration"
+        return f"{counted(count, 'trial')}, {length} without calibration"
 
     @property
     def texts(self) -> list[str]:

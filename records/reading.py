@@ -27,6 +27,10 @@ Unit: TypeAlias = Literal["deg", "rad", "cm", "mm", "px", "fraction"]
 Zero: TypeAlias = Literal["centre", "centre_y_down", "top_left", "bottom_left"]
 
 
+def quietly(_stage: str, _fraction: float) -> None:
+    """Report no progress."""
+
+
 class Geometry(Settings):
     """As much of a ``Screen`` as is known."""
 

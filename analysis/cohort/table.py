@@ -10,6 +10,7 @@ from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.tables.header import column_name
 from pursuitlab.records.tables.text import Labels
+from pursuitlab.records.words import counted
 
 #: Fewer than for numbers: "none" and "-" may well be classes.
 _NO_LABEL = ("", "nan", "na", "n/a", "#n/a", "<na>", "null")
@@ -95,7 +96,7 @@ class TrialTable:
             name: Labels(c.values, c.index[~rows]) if isinstance(c, Labels) else c[~rows]
             for name, c in self.columns.items()
         }
-        note = f"Left out {count} row{'s' * (count != 1)} {reason}."
+        note = f"Left out {counted(count, 'row')} {reason}."
         return replace(self, columns=columns, rows=self.rows - count, notes=(*self.notes, note))
 
 

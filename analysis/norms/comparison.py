@@ -206,7 +206,7 @@ def _trial_notes(trial: Observation, reference: Reference) -> Iterator[str]:
             yield f"The age of {trial.age} is outside the controls' {ages[0]} to {ages[1]}."
     if most and trial.exposure and trial.exposure > most:
         yield (
-            f"This is exposure {trial.exposure} to the stimulus, and the controls had at most "
+            f"This is viewing {trial.exposure} of the stimulus, and the controls had at most "
             f"{most}. People learn a repeated path."
         )
 

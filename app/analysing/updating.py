@@ -9,6 +9,7 @@ from pursuitlab.app.readout import Summary
 from pursuitlab.records.reading import OnStage
 from pursuitlab.records.result import Result
 from pursuitlab.records.study import Study
+from pursuitlab.records.words import counted
 
 
 class Update:
@@ -24,7 +25,7 @@ class Update:
         """Analyse those of the trials whose result is missing or out of date."""
         study = self._study
         jobs = [stored_job(study, trial) for trial in trials if not study.has_current_result(trial)]
-        stage = f"Analysing {len(jobs)} trial{'s' * (len(jobs) != 1)}"
+        stage = f"Analysing {counted(len(jobs), 'trial')}"
         if not jobs:
             return
         progress(stage, 0.0)

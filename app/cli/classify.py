@@ -1,15 +1,12 @@
 """``pursuitlab classify``."""
 
-import textwrap
-import time
 from argparse import Namespace
 
-from pursuitlab.app.cli.console import print_json, table, tell
+from pursuitlab.app.cli.console import Meter, print_json, table, tell, wrapped
 from pursuitlab.app.cohort import tables, wording
 from pursuitlab.app.cohort.saving import save_cohort
 from pursuitlab.app.readout import Summary
 
-_WIDTH = 96
 _OPTIONS = (
     "split",
     "predictors",
@@ -27,20 +24,6 @@ _OPTIONS = (
 )
 
 
-class _Reporter:
-    """Tells each stage, and each tenth of one that is slow."""
-
-    def __init__(self) -> None:
-        self._last = ("", 0, 0.0)
-
-    def __call__(self, stage: str, fraction: float) -> None:
-        tenth, now_s = int(10 * fraction), time.perf_counter()
-        last_stage, last_tenth, last_s = self._last
-        if stage != last_stage or (tenth != last_tenth and now_s - last_s > 1):
-            tell(f"{stage}: {fraction:.0%}" if fraction else f"{stage}...")
-            self._last = stage, tenth, now_s
-
-
 def classify(arguments: Namespace) -> int:
     """Print how the groups of a table differ, and how well unseen people are classified."""
     if arguments.plot:
@@ -50,7 +33,7 @@ def classify(arguments: Namespace) -> int:
     options = {key: value for key in _OPTIONS if (value := vars(arguments)[key]) is not None}
     options |= dict(arguments.set) | {"only": dict(arguments.only)}
     roles = arguments.table, arguments.target, arguments.group
-    result = tables.classify(*roles, progress=_Reporter(), **options)
+    result = tables.classify(*roles, progress=Meter(), **options)
     if arguments.json:
         for note in wording.notes(result.summary):
             tell(note)
@@ -63,19 +46,15 @@ def classify(arguments: Namespace) -> int:
 
 
 def _print(summary: Summary) -> None:
-    parts = [_wrapped(wording.cohort_line(summary))]
+    parts = [wrapped(wording.cohort_line(summary))]
     if summary["withheld"]:
-        parts.append(_wrapped(wording.verdict(summary)))
+        parts.append(wrapped(wording.verdict(summary)))
     if summary["accuracy"] is not None:
-        parts.append(_wrapped(wording.verdict(summary), wording.method_line(summary)))
+        parts.append(wrapped(wording.verdict(summary), wording.method_line(summary)))
         makers = (wording.score_rows, wording.confusion_rows, wording.selection_rows)
         parts += [table(make(summary)) for make in makers]
     if summary["tests"]:
         parts += [wording.differences_line(summary), table(wording.difference_rows(summary))]
         differing = [t for t in summary["tests"] if t.get("p_adjusted", 1) <= wording.LEVEL]
         parts += [table(wording.pair_rows(test)) for test in differing if len(test["pairs"]) > 1]
-    print("\n\n".join(filter(None, [*parts, _wrapped(*wording.notes(summary))])))
-
-
-def _wrapped(*paragraphs: str) -> str:
-    return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
+    print("\n\n".join(filter(None, [*parts, wrapped(*wording.notes(summary))])))

@@ -8,13 +8,33 @@ from collections.abc import Sequence
 from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.app import readout
 from pursuitlab.app.readout import AXIS_NAMES, Summary
+from pursuitlab.records.clock import now_s
 
 _WIDTH = 96
+_QUIET_S = 1.0
 
 
 def tell(text: str) -> None:
     """Report progress or a problem."""
     print(text, file=sys.stderr, flush=True)
+
+
+class Meter:
+    """Reports progress once a second, so that quick work reports none."""
+
+    def __init__(self) -> None:
+        self._told_s = now_s()
+
+    def __call__(self, stage: str, fraction: float) -> None:
+        """Tell how far a stage is, if a second has passed."""
+        if now_s() - self._told_s >= _QUIET_S:
+            self._told_s = now_s()
+            tell(f"{stage}: {fraction:.0%}")
+
+
+def wrapped(*paragraphs: str) -> str:
+    """Return paragraphs in lines that fit a terminal."""
+    return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
 
 
 def print_json(document: object) -> None:
@@ -40,7 +60,7 @@ def print_summary(summary: Summary) -> None:
     quality = summary["quality"]
     parts = [
         f"{summary['samples']} samples at {readout.number(summary['rate_hz'], 0)} Hz",
-        textwrap.fill(f"Quality: {quality['verdict']}. {quality['reason']}", _WIDTH),
+        wrapped(f"Quality: {quality['verdict']}. {quality['reason']}"),
         *(["", *_task_lines(summary["task"])] if readout.is_clinical(summary) else []),
         "",
         table(
@@ -62,7 +82,7 @@ def print_summary(summary: Summary) -> None:
             ["\n* The best model: the simplest, unless another is clearly better on held-out data."]
             * any(_fitted(summary, axis) for axis in summary["axes"])
         ),
-        *(textwrap.fill(note, _WIDTH) for note in readout.notes(summary)),
+        *(wrapped(note) for note in readout.notes(summary)),
     ]
     print(readout.heading(summary))
     print(textwrap.indent("\n".join(parts), "  "), end="\n\n", flush=True)
@@ -70,7 +90,7 @@ def print_summary(summary: Summary) -> None:
 
 def print_pooled(heading: str, task: TaskSummary, notes: Sequence[str]) -> None:
     """Print the measures of several blocks together."""
-    parts = [*_task_lines(task), *(textwrap.fill(note, _WIDTH) for note in notes)]
+    parts = [*_task_lines(task), *(wrapped(note) for note in notes)]
     print(heading)
     print(textwrap.indent("\n".join(parts), "  "), end="\n\n", flush=True)
 
@@ -81,7 +101,7 @@ def _task_lines(task: TaskSummary) -> list[str]:
     return [
         f"{title(task)}. {readout.task_basis(task)}",
         *([table(given)] if given else []),
-        *(textwrap.fill(f"{row.label}: {row.reason}", _WIDTH) for row in rows if row.reason),
+        *(wrapped(f"{row.label}: {row.reason}") for row in rows if row.reason),
     ]
 
 

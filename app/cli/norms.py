@@ -11,7 +11,7 @@ from pursuitlab.analysis.norms.identification import enrol, identify
 from pursuitlab.analysis.norms.norm_file import PERSONAL_DATA, load_norm
 from pursuitlab.analysis.norms.normality import non_normal_shares
 from pursuitlab.analysis.norms.settings import NormSettings
-from pursuitlab.app.cli.console import print_json, table, tell
+from pursuitlab.app.cli.console import Meter, print_json, table, tell
 from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import build_from, compare_sources
@@ -27,7 +27,7 @@ from pursuitlab.records.sources import existing_study
 def build(arguments: Namespace) -> int:
     """Build a norm. A file of which nothing went in is an error, as one that cannot be read is."""
     choices = _settings(arguments), _selection(arguments), reading_of(arguments)
-    built, problems = build_from(arguments.sources, arguments.out, *choices)
+    built, problems = build_from(arguments.sources, arguments.out, *choices, Meter())
     for trial, reason in built.left_out.items():
         tell(f"Left out: {trial.name}: {reason}")
     print("\n".join([f"{arguments.out}:", *wording.norm_lines(built.norm)]))
@@ -39,7 +39,7 @@ def build(arguments: Namespace) -> int:
 def test(arguments: Namespace) -> int:
     """Test trials against a norm. One that is refused does not stop the others."""
     choices = _selection(arguments), reading_of(arguments)
-    outcome = compare_sources(arguments.norm, arguments.sources, *choices)
+    outcome = compare_sources(arguments.norm, arguments.sources, *choices, Meter())
     if not outcome.comparisons and not outcome.problems:
         raise PursuitLabError("there is no such trial to test")
     if arguments.json:
@@ -90,8 +90,7 @@ def demo(arguments: Namespace) -> int:
     """Create the demonstration study."""
     from pursuitlab.app.compare.demonstration import NORM_NAME, create_demonstration
 
-    tell("Simulating the visits…")
-    create_demonstration(arguments.study)
+    create_demonstration(arguments.study, progress=Meter())
     print(f"Made {arguments.study}, with the norm {arguments.study / NORM_NAME}.")
     print(f'See it in the Compare step of: pursuitlab "{arguments.study}"')
     return 0
@@ -101,7 +100,7 @@ def identify_trials(arguments: Namespace) -> int:
     """Rank the enrolled people for each trial."""
     settings, reading = _settings(arguments), reading_of(arguments)
     known, tested = (
-        observe_sources(paths, settings.analysis, None, reading)
+        observe_sources(paths, settings.analysis, None, reading, Meter())
         for paths in (arguments.enrolled, arguments.sources)
     )
     status, enrolled = _finish(known.problems + tested.problems), enrol(known.trials, settings)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from pursuitlab.app.cli.console import tell
+from pursuitlab.app.cli.console import Meter, tell
 from pursuitlab.app.report.writing import report_visit
 from pursuitlab.records.errors import PursuitLabError
 
@@ -17,7 +17,7 @@ def report(arguments: Namespace) -> int:
         arguments.out,
         visit=arguments.visit,
         overwrite=arguments.overwrite,
-        progress=lambda stage, fraction: None if fraction else tell(stage),
+        progress=Meter(),
     )
     if arguments.print:
         print("\n\n".join(paragraphs[name] for name in arguments.print))

@@ -8,9 +8,8 @@ from pursuitlab.analysis.cohort.reading import read_trial_table, table_of_column
 from pursuitlab.analysis.cohort.settings import Method, Question
 from pursuitlab.analysis.cohort.table import TrialTable
 from pursuitlab.app.exchange.exporting import Export, opened_for_export
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.exchange.results_table import Disclosure
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.result import Result
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import study_folder

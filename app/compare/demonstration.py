@@ -14,11 +14,10 @@ from pursuitlab.app.compare.norms import log_members
 from pursuitlab.app.compare.observing import StudyObserver
 from pursuitlab.app.compare.people import Person, preset_target, simulated_people
 from pursuitlab.app.compare.selection import Selection
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.records.drafts import draft_folder
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.fingerprints import fingerprint
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.imports import Arrival
 from pursuitlab.records.visit import VisitNotes

@@ -13,9 +13,8 @@ from pursuitlab.analysis.norms.observation import Observation, by_person
 from pursuitlab.analysis.norms.settings import NormSettings
 from pursuitlab.app.compare.observing import Observed, StudyObserver, observe, observe_sources
 from pursuitlab.app.compare.selection import Selection
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import OnStage, Reading
+from pursuitlab.records.reading import OnStage, Reading, quietly
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.study import Study

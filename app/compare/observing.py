@@ -16,12 +16,11 @@ from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.analysis.track import Track
 from pursuitlab.app.compare.selection import Selection, age_at, group_key
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.exchange.results_table import tabulate
 from pursuitlab.app.failures import explain
 from pursuitlab.app.readout import AXIS_NAMES, Summary
 from pursuitlab.records.entries import Subject, TrialEntry
-from pursuitlab.records.reading import OnStage, Reading
+from pursuitlab.records.reading import OnStage, Reading, quietly
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.sources import read_recordings, study_folder

@@ -9,7 +9,6 @@ import numpy as np
 
 from pursuitlab.app.analysing.updating import Update
 from pursuitlab.app.exchange.bids import BidsExport
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.exchange.results_table import Disclosure, tabulate, trial_cells
 from pursuitlab.app.readout import Summary
 from pursuitlab.records.drafts import draft_files, draft_folder
@@ -17,13 +16,14 @@ from pursuitlab.records.entries import TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.formats.bids_names import subject_labels
 from pursuitlab.records.formats.exported import write_exported
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.sources import study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.study.streams import DamagedSamplesError
 from pursuitlab.records.tables.spreadsheets import Cell, Table, write_csv, write_parquet, write_xlsx
+from pursuitlab.records.words import counted
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 #: A clock that has run for three years counts from a calendar date, and so gives the day away.
@@ -42,7 +42,7 @@ class Exported:
 
     def describe(self) -> str:
         """Say what was written."""
-        return f"Exported {self.trials} trial{'s' * (self.trials != 1)} to {self.path}."
+        return f"Exported {counted(self.trials, 'trial')} to {self.path}."
 
 
 class Export:

@@ -12,17 +12,13 @@ from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.fingerprints import content_digest, fingerprint
 from pursuitlab.records.formats.bids_names import session_of
-from pursuitlab.records.reading import OnProgress, OnStage, Reading
+from pursuitlab.records.reading import OnProgress, OnStage, Reading, quietly
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
 from pursuitlab.records.sources import RecordingFile, study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import FILE_NAME
 from pursuitlab.records.study.imports import Arrival, Imported, printable
-
-
-def quietly(_stage: str, _fraction: float) -> None:
-    """Report no progress."""
 
 
 class Importer:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from pursuitlab.app.readout import counted, number
+from pursuitlab.app.readout import number
 from pursuitlab.app.report.examination import Examination, Trial
 from pursuitlab.app.report.findings import VERDICTS
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.visit import StoredCalibration
+from pursuitlab.records.words import counted
 
 NOT_THE_PERSON = {
     "simulated": "SIMULATED: these data come from a simulated eye, not from a person.",

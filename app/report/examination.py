@@ -7,11 +7,10 @@ from typing import Any
 
 from pursuitlab.app.analysing.updating import Update
 from pursuitlab.app.charts.traces import View
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.readout import ORIGIN_MARKS, Summary
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.recording import Origin
 from pursuitlab.records.result import Result
 from pursuitlab.records.study import Study

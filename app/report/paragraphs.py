@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from pursuitlab.app.readout import counted, lowered
+from pursuitlab.app.readout import lowered
 from pursuitlab.app.report import circumstances
 from pursuitlab.app.report.examination import Examination
 from pursuitlab.app.report.findings import Finding, findings
+from pursuitlab.records.words import counted
 
 CAVEAT = "Measured with a research tool; not a diagnosis."
 _CHECKLIST = (

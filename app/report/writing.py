@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from pursuitlab.app.exchange.exporting import opened_for_export
-from pursuitlab.app.exchange.importing import quietly
 from pursuitlab.app.report.examination import Examination, examine
 from pursuitlab.app.report.paragraphs import PARAGRAPHS
 from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.study import Study
 
 

@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.study.index import TRIALS, timestamp
 from pursuitlab.records.study.visits import StudyVisits
+from pursuitlab.records.words import counted
 
 _SUBJECT = "(SELECT id FROM subjects WHERE code = ?)"
 _ERASED = "[erased]"
@@ -44,7 +45,7 @@ class Erasure:
         """What is removed, in words."""
         counts = {"visit": self.visits, "trial": self.trials}
         counts |= {"rescued file": len(self.rescued)} if self.rescued else {}
-        return ", ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        return ", ".join(counted(n, noun) for noun, n in counts.items())
 
     @property
     def leftovers(self) -> str:

@@ -10,9 +10,10 @@ from zipfile import BadZipFile
 
 from pursuitlab.records.drafts import draft_folder
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.reading import OnStage
+from pursuitlab.records.reading import OnStage, quietly
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import FILE_NAME, StorageError
+from pursuitlab.records.words import counted
 
 #: What reading a damaged value can raise, from SQLite, JSON, NumPy or pydantic.
 _DAMAGE = (PursuitLabError, sqlite3.Error, BadZipFile, EOFError, LookupError, TypeError, ValueError)
@@ -30,13 +31,13 @@ class Verification:
     def describe(self) -> str:
         """Say whether the study is sound, and else what is wrong."""
         if not self.problems:
-            return f"{self.path} is sound: {self.trials} trial{'s' * (self.trials != 1)} read back."
+            return f"{self.path} is sound: {counted(self.trials, 'trial')} read back."
         more = len(self.problems) - _SHOWN_PROBLEMS
         lines = [*self.problems[:_SHOWN_PROBLEMS], *[f"and {more} more"] * (more > 0)]
         return "\n  ".join([f"{self.path} is NOT sound. Keep your earlier backups.", *lines])
 
 
-def verify(study: Study, progress: OnStage = lambda *_: None) -> Verification:
+def verify(study: Study, progress: OnStage = quietly) -> Verification:
     """Check the file's structure, its references, and that every trial reads back unchanged."""
     problems: list[str] = []
 
@@ -57,7 +58,7 @@ def verify(study: Study, progress: OnStage = lambda *_: None) -> Verification:
     return Verification(study.path, len(trials), problems)
 
 
-def back_up(study: Study, out: Path | str, progress: OnStage = lambda *_: None) -> Verification:
+def back_up(study: Study, out: Path | str, progress: OnStage = quietly) -> Verification:
     """Copy one moment of a study into a new or empty folder, and verify the copy.
 
     A damaged study is copied all the same, since what is left of it is worth keeping.

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from pursuitlab.app.readout import counted
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.records.entries import Run
 from pursuitlab.records.visit import Visit
+from pursuitlab.records.words import counted
 
 _COLUMNS = ["Visit", "Began", "Recorded", "Trials", "State and notes"]
 _RECORDED_PX = 230

@@ -72,7 +72,7 @@ def test_a_patient_is_flagged_and_other_conditions_are_shown(norm, patient):
     found = compare(norm, patient)
     assert (found.flagged, found.p_value, found.notes) == (True, pytest.approx(1 / 21), [])
     notes = " ".join(compare(norm, replace(patient, age=80, exposure=3, tracker="eog")).notes)
-    for words in ("outside the controls' 50 to 69", "exposure 3", "Another tracker: eog"):
+    for words in ("outside the controls' 50 to 69", "viewing 3", "Another tracker: eog"):
         assert words in notes
 
 

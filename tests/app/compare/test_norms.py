@@ -58,7 +58,7 @@ def test_files_are_tested_at_any_rate_and_bad_ones_stop_no_other(command, files,
     assert ill["p_value"] <= 0.05 < well["p_value"]
     assert ill["measures"]["x_delay_s"]["position"] == "above"
     assert "250 Hz, against 60 Hz" in well["notes"][0]
-    for words in ("other.csv: The norm is for another", "c0.csv: This person is", "absent.csv"):
+    for words in ("other.csv: The norm has no controls", "c0.csv: This person is", "absent.csv"):
         assert words in errors
     command("import", tested[-1], "--study", tmp_path / "study", "--subject", "S1")
     [same] = norms.compare_sources(norm, tmp_path / "study").comparisons
@@ -163,5 +163,6 @@ def test_the_report_compares_a_patient_and_refuses_a_control(demonstration):
         brief, *_, table, _ = blocks(study, "P01")
         assert "outside their reference intervals" in brief.text
         assert table.rows[0][::4] == ["Horizontal pursuit gain", "below"]
-        [refusal] = blocks(study, "C01")
-        assert "one of the norm's controls" in refusal.text
+        brief, _, refusals = blocks(study, "C01")
+        assert "No trial could be compared" in brief.text
+        assert "one of the norm's controls" in refusals.rows[0][1]
