@@ -93,6 +93,14 @@ def run_events(until):
     return [max(b - a for a, b in pairwise(clock_s)) for clock_s in zip(*times_s, strict=True)]
 
 
+def paint():
+    """Have all changes painted. A plot needs several turns, and ``repaint`` leaves it out."""
+    from PySide6.QtWidgets import QApplication
+
+    for _ in range(4):
+        QApplication.processEvents()
+
+
 def late_share(study, trials):
     recordings = [study.recording(trial) for trial in trials]
     return sum(r.late_frames for r in recordings) / sum(len(r.target.time_s) for r in recordings)
@@ -101,7 +109,7 @@ def late_share(study, trials):
 def session_in_window(figures, folder):
     with window_on(folder) as window:
         run_events(window.windowHandle().isExposed)
-        window.repaint()
+        paint()
         figures["usable_s"] = now_s() - figures["started_s"], time.thread_time()
         workspace, review = window.workspace, window.review
         window.subject.demo.click()
@@ -116,7 +124,7 @@ def session_in_window(figures, folder):
             start_s, cpu_s = now_s(), time.process_time()
             review.trials.step(1 if trial == "2" else -1)
             run_events(lambda trial=trial: (review.panel.summary or {}).get("trial") == trial)
-            window.repaint()
+            paint()
             steps_s.append((now_s() - start_s, time.process_time() - cpu_s))
             run_events(lambda start_s=start_s: now_s() > start_s + 0.6)
         figures["step_s"] = sorted(steps_s[1:])[3]
@@ -157,7 +165,7 @@ def large_study(figures, small, folder):
         start_s = now_s()
         window.workspace.open_study(folder)
         run_events(lambda: len(window.review.trials.items) == TRIALS)
-        window.repaint()
+        paint()
         figures["open_s"] = now_s() - start_s
 
 

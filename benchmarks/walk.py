@@ -192,6 +192,9 @@ def record_visit(tour):
             tour.dialog("quit").reject()
             tour.press("P")
             to_pause = False
+        elif tour.window.record.comparison.badge.text():
+            tour.rest(7)
+            tour.look("recording beside a comparison", settled=False)
         tour.until(lambda: phase(tour) in ("READY", "PAUSED", "DONE"))
         tour.until(lambda: not workspace.lab.unfinished_jobs)
         tour.rest(1)

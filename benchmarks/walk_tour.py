@@ -35,9 +35,8 @@ def flaws(window):
         elif isinstance(widget, QTabBar) and widget.sizeHint().width() > widget.width():
             yield "the tabs do not fit"
         elif isinstance(widget, ChartView):
-            charts = (chart for row in widget.sheet for chart in row)
-            for chart, axes in zip(charts, widget.axes, strict=False):
-                yield from _chart_flaws(chart, axes.rect())
+            for axes in widget.axes:
+                yield from _chart_flaws(axes.chart, axes.rect())
 
 
 def _chart_flaws(chart, area):
@@ -84,8 +83,9 @@ class Tour:
     def until(self, condition):
         deadline_s = time.monotonic() + PATIENCE_S
         while not (outcome := condition()):
-            if time.monotonic() > deadline_s:
-                raise TimeoutError(f"gave up waiting; the notice is {self.window.notice.text()!r}")
+            notice = self.window.notice.text()
+            if time.monotonic() > deadline_s or "unexpected error" in notice:
+                raise TimeoutError(f"gave up waiting; the notice is {notice!r}")
             self.rest(0.03)
         return outcome
 

@@ -31,8 +31,8 @@ COLOURS = {
     "control": ("#009E73", "#2FC49B"),
     "case": ("#D55E00", "#F57F2E"),
     "outlier": ("#CC79A7", "#E39BC4"),
-    "negative": ("#2166AC", "#2166AC"),
-    "positive": ("#B2182B", "#B2182B"),
+    "negative": ("#2166AC", "#4393C3"),
+    "positive": ("#B2182B", "#EE6677"),
     "gain_delay": ("#E69F00", "#E69F00"),
     "arx": ("#999933", "#BBBB55"),
     "linear": ("#009E73", "#2FC49B"),
@@ -45,13 +45,15 @@ _GROUP_HUES = "0077BB EE7733 009988 EE3377 33BBEE 999933 7B6FD0 CC6677 DDAA33 11
 GROUP_COLOURS = {f"group {n}": (f"#{h}", f"#{h}") for n, h in enumerate(_GROUP_HUES.split(), 1)}
 COLOURS |= GROUP_COLOURS
 _SIGNS = ("negative", "positive")
-#: Negative, zero and positive in a heat map.
-DIVERGING = (COLOURS["negative"][0], "#F7F7F7", COLOURS["positive"][0])
 
 
 def colour(meaning: str, *, dark: bool = False) -> str:
     """Return the colour of a meaning. A model without one of its own is grey."""
     return COLOURS.get(meaning, COLOURS["guide"])[dark]
+
+
+def _rgb(meaning: str, dark: bool) -> list[float]:
+    return [byte / 255 for byte in bytes.fromhex(colour(meaning, dark=dark)[1:])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,17 @@ class HeatMap:
     values: Floats
     extent: float
 
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """The left, right, lower and upper edge."""
+        return 0, self.extent, 0, self.extent
+
+    def pixels(self, *, dark: bool = False) -> Floats:
+        """Return rows of RGBA from the bottom up. Zero lets the ground show."""
+        negative, positive = (_rgb(sign, dark) for sign in _SIGNS)
+        rgb = np.where(self.values[..., None] < 0, negative, positive)
+        return np.dstack([rgb, np.abs(self.values) / np.abs(self.values).max()])
+
 
 @dataclass(frozen=True, eq=False)
 class Shading:
@@ -110,6 +123,11 @@ class Shading:
         """The left, right, lower and upper edge of the cells around the points."""
         half_x, half_y = (self.x[1] - self.x[0]) / 2, (self.y[1] - self.y[0]) / 2
         return self.x[0] - half_x, self.x[-1] + half_x, self.y[0] - half_y, self.y[-1] + half_y
+
+    def pixels(self, *, dark: bool = False) -> Floats:
+        """Return rows of RGBA from the bottom up."""
+        rgb = np.broadcast_to(_rgb(self.meaning, dark), (*self.opacity.T.shape, 3))
+        return np.dstack([rgb, self.opacity.T])
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,18 +4,17 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import findfont, findSystemFonts, fontManager, get_font
 from matplotlib.ft2font import FT2Font
 from matplotlib.ticker import MaxNLocator
 
-from pursuitlab.app.charts.chart import DIVERGING, Chart, Sheet, colour
+from pursuitlab.app.charts.chart import Chart, Sheet, colour
 from pursuitlab.records.errors import PursuitLabError
 
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -136,18 +135,9 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
             alpha=chart.band_opacity,
             label=band.label,
         )
-    if chart.heat_map:
-        axes.imshow(
-            chart.heat_map.values,
-            origin="lower",
-            extent=(0, chart.heat_map.extent, 0, chart.heat_map.extent),
-            cmap=LinearSegmentedColormap.from_list("signed", DIVERGING),
-            norm=CenteredNorm(),
-        )
-    if shading := chart.shading:
-        pixels = np.empty((*shading.opacity.T.shape, 4))
-        pixels[..., :3], pixels[..., 3] = to_rgb(colour(shading.meaning)), shading.opacity.T
-        axes.imshow(pixels, origin="lower", extent=shading.box, aspect="auto")
+    if picture := chart.heat_map or chart.shading:
+        aspect: Literal["equal", "auto"] = "equal" if chart.heat_map else "auto"
+        axes.imshow(picture.pixels(), origin="lower", extent=picture.box, aspect=aspect)
     _scale(axes, chart)
 
 

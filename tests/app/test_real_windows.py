@@ -79,7 +79,7 @@ def test_a_session_from_a_new_subject_to_its_review(window, until, display, tmp_
     xdotool("windowfocus", "--sync", xdotool("search", "--name", "PursuitLab stimulus").strip())
     xdotool("key", "space")
     until(lambda: window.workspace.state.stimulus_time_s > 1)
-    assert all(np.nanstd(curve.getData()[1]) > 0.1 for curve in window.record.live.curves[0])
+    assert all(np.nanstd(line.y) > 0.1 for line in window.record.live.axes[0].chart.lines)
     xdotool("windowfocus", "--sync", int(window.winId()))
     until(window.isActiveWindow)
     until(lambda: window.record.panel.summary and window.record.panel.summary["finished"])

@@ -1,11 +1,11 @@
 """Draws sheets of charts in the window."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from pursuitlab.app.charts.chart import Band, Line, Sheet, legend
@@ -14,8 +14,6 @@ from pursuitlab.app.window.parts.theme import ink_of, shade
 from pursuitlab.app.window.parts.widgets import column, label
 
 _SYMBOLS = {"solid": "━", "dashed": "╍", "dots": "●", "spots": "⬤"}
-#: Time for the window to paint one chart before the next is drawn.
-_BREATH_MS = 15
 
 
 class ChartView(QWidget):
@@ -36,23 +34,22 @@ class ChartView(QWidget):
         self._canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._canvas.ci.setContentsMargins(0, 0, 0, 0)
         self._canvas.ci.setSpacing(4)
-        self._steps: Iterator[bool] = iter(())
-        self._timer = QTimer(self, singleShot=True, interval=_BREATH_MS)
-        self._timer.timeout.connect(self._take_step)
         self.setLayout(column(self._legend, self._canvas, grow=self._canvas))
 
     def draw(self, sheet: Sheet, *, keep_zoom: bool = False) -> None:
         """Show a sheet. The charts of a single column share their x axis."""
-        self._steps = self._drawing(sheet, keep_zoom)
-        while next(self._steps, False):
-            pass
-
-    def draw_gradually(self, sheet: Sheet) -> None:
-        """Show a sheet one chart at a time, so that live traces beside it keep moving."""
-        for axes in self.axes:
-            axes.setOpacity(0)
-        self._steps = self._drawing(sheet, keep_zoom=False)
-        self._timer.start()
+        self.sheet, charts = sheet, [chart for row in sheet for chart in row]
+        if (shape := [len(row) for row in sheet]) != self._shape:
+            self._lay_out(shape)
+            keep_zoom = False
+        self._legend.setText(_legend_text(legend(sheet)) or " ")
+        stale = [axes for axes in self.axes if axes.chart.is_empty or not keep_zoom]
+        for number, (axes, chart) in enumerate(zip(self.axes, charts, strict=True), 1):
+            is_shared = max(shape) == 1 and any(not c.is_empty for c in charts[number:])
+            axes.draw(chart, label_x=not is_shared)
+        self._canvas.ci.layout.activate()
+        for axes in stale:
+            axes.show_all()
 
     @property
     def selection(self) -> tuple[float, float]:
@@ -87,39 +84,14 @@ class ChartView(QWidget):
         for region in self._regions:
             region.setRegion(moved.getRegion())
 
-    def _take_step(self) -> None:
-        if next(self._steps, False):
-            self._timer.start()
-
-    def _drawing(self, sheet: Sheet, keep_zoom: bool) -> Iterator[bool]:
-        """Draw a sheet, yielding between the steps of that."""
-        before, charts = ([chart for row in each for chart in row] for each in (self.sheet, sheet))
-        shape = [len(row) for row in sheet]
-        while len(self.axes) + len(self._spare) < len(charts):
-            self._spare.append(Axes())
-            yield True
-        if shape != self._shape:
-            self._lay_out(shape)
-            keep_zoom = False
-        self.sheet = sheet
-        self._legend.setText(_legend_text(legend(sheet)) or " ")
-        for number, (axes, chart) in enumerate(zip(self.axes, charts, strict=True), 1):
-            yield True
-            is_shared = max(shape) == 1 and any(not c.is_empty for c in charts[number:])
-            axes.draw(chart, label_x=not is_shared)
-            self._canvas.ci.layout.activate()
-            if not keep_zoom or before[number - 1].is_empty:
-                axes.show_all()
-            yield True
-            axes.setOpacity(1)
-
     def _lay_out(self, shape: list[int]) -> None:
+        self.unselect()
         self._canvas.clear()
         self._shape, every = shape, self.axes + self._spare
+        every += [Axes() for _ in range(sum(shape) - len(every))]
         self.axes, self._spare = every[: sum(shape)], every[sum(shape) :]
         places = [(number, place) for number, count in enumerate(shape) for place in range(count)]
         for axes, (number, place) in zip(self.axes, places, strict=True):
-            axes.setOpacity(0)
             axes.view.setXLink(self.axes[0].view if number and max(shape) == 1 else None)
             axes.view.setMouseEnabled(y=max(shape) > 1)
             self._canvas.addItem(axes, number, place)

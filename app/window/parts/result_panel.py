@@ -66,11 +66,7 @@ class ResultPanel(QWidget):
     def show_message(self, title: str, message: str, marks: str = "") -> None:
         """Say why there is no result."""
         self.summary = None
-        self.title.setText(title)
-        show_text(self.verdict, "")
-        show_text(self._marks, textwrap.fill(marks, _MARKS_WIDTH))
-        show_text(self._reason, message)
-        self.show_pooled(None)
+        self._show_head(title, "", message, marks)
         self._body.hide()
 
     def show_summary(self, title: str, summary: Summary, interruption: str | None = None) -> None:
@@ -78,9 +74,8 @@ class ResultPanel(QWidget):
         quality = summary["quality"]
         marks = readout.marks(summary["origin"], summary["status"], summary["excluded"])
         reason = quality["reason"] + (f" Cause: {interruption}." if interruption else "")
-        self.show_message(title, reason, " · ".join(marks))
+        self._show_head(title, quality["verdict"], reason, " · ".join(marks))
         self.summary = summary
-        show_text(self.verdict, quality["verdict"], quality["verdict"])
         task = summary["task"]
         show_text(
             self.task, _task_table(task_title(task), task) if readout.is_clinical(summary) else ""
@@ -99,6 +94,13 @@ class ResultPanel(QWidget):
             self.pooled,
             _task_table(f"All {task['blocks']} trials of this task", task) if task else pending,
         )
+
+    def _show_head(self, title: str, verdict: str, message: str, marks: str) -> None:
+        self.title.setText(title)
+        show_text(self.verdict, verdict, verdict)
+        show_text(self._marks, textwrap.fill(marks, _MARKS_WIDTH))
+        show_text(self._reason, message)
+        self.show_pooled(None)
 
     def _model_row(self, name: str, selectable: bool) -> tuple[QWidget, list[QLabel]]:
         heading: QWidget = label(MODEL_LABELS[name])

@@ -12,17 +12,15 @@ from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
-from pursuitlab.app.window.parts.axes import Axes, pen
+from pursuitlab.app.window.parts.axes import Axes
 from pursuitlab.app.window.parts.theme import shade
 from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.records.arrays import Floats
 
 TRACE_S = 6.0
 _TRAIL_S = 0.4
-#: More points than this add nothing to a trace a few hundred pixels wide.
-_TRACE_POINTS = 600
-_WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _NO_LINE = Line("", "guide", np.empty(0), np.empty(0))
+_WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
 def _span_deg(state: SessionState | None) -> Span:
@@ -38,32 +36,23 @@ class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ci.setContentsMargins(0, 0, 0, 0)
         self._reach_deg = 0.0
-        self._plots, self.curves = [], []
-        for name in AXIS_NAMES.values():
-            axes = Axes()
+        self.axes = [Axes(), Axes()]
+        for axes, name in zip(self.axes, AXIS_NAMES.values(), strict=True):
             axes.draw(Chart(f"{name}, live", "Seconds from now", "Position (°)", [_NO_LINE]))
             axes.view.setMouseEnabled(x=False, y=False)
-            axes.view.setXRange(-TRACE_S, 0, padding=0.04)
+            axes.view.setXRange(-TRACE_S, 0, padding=0.02)
             self.addItem(axes)
-            self._plots.append(axes.view)
-            self.curves.append(
-                [pg.PlotCurveItem(pen=pen(m), antialias=True) for m in ("target", "gaze")]
-            )
-            for curve in self.curves[-1]:
-                axes.view.addItem(curve)
 
     def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
         """Draw the latest samples."""
         shown_deg = np.nanmax(np.abs(glimpse.target_deg), initial=0)
         reach_deg = max(max(_span_deg(state)) / 2, shown_deg)
-        every = 1 + len(glimpse.gaze_age_s) // _TRACE_POINTS
-        for axis, (target, gaze) in enumerate(self.curves):
-            target.setData(-glimpse.target_age_s, glimpse.target_deg[:, axis], connect="finite")
-            gaze.setData(
-                -glimpse.gaze_age_s[::every], glimpse.gaze_deg[::every, axis], connect="finite"
-            )
+        for axis, axes in enumerate(self.axes):
+            target = Line("", "target", -glimpse.target_age_s, glimpse.target_deg[:, axis])
+            gaze = Line("", "gaze", -glimpse.gaze_age_s, glimpse.gaze_deg[:, axis])
+            axes.move_lines([target, gaze])
             if reach_deg != self._reach_deg:
-                self._plots[axis].setYRange(-reach_deg, reach_deg, padding=0.02)
+                axes.view.setYRange(-reach_deg, reach_deg, padding=0.02)
         self._reach_deg = reach_deg
 
 

@@ -209,7 +209,7 @@ class RecordPage(QWidget):
             self._drawing.start(lambda _: task_sheet(view), self._show_sheet)
 
     def _show_sheet(self, sheet: Sheet) -> None:
-        self.charts.draw_gradually(sheet)
+        self.charts.draw(sheet)
         self._fit.setCurrentIndex(1)
 
 
