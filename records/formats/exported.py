@@ -58,7 +58,7 @@ def write_exported(path: Path, recording: Recording) -> None:
 def read(document: Document, reading: Reading) -> list[Recording] | None:
     """Read a recording table that has our marks, and its sidecar if that is still beside it."""
     table = find_named_table(document, b"origin")
-    if table is None or not {"time_s", "origin"}.issubset(table.names):
+    if table is None or "origin" not in table.names:
         return None
     names = [n for n in remarks.EXTRAS if n in table.names and n not in remarks.PUPILS.values()]
     marks = [name for name in _MARKS if name in table.names]
@@ -74,7 +74,7 @@ def read(document: Document, reading: Reading) -> list[Recording] | None:
     ]
     if len(recordings) > 1:
         return recordings
-    timed = np.isfinite(columns.numbers["time_s"])
+    timed = np.isfinite(columns.numbers[layout.time])
     recording = remarks.with_extras(recordings[0], {n: columns.numbers[n][timed] for n in names})
     sidecar = sidecar_of(document.path)
     if sidecar.is_file() and (ours := remarks.read_json(sidecar).get(remarks.KEY)):

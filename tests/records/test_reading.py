@@ -159,3 +159,8 @@ def test_a_change_to_samples_that_were_read_is_not_read_again(tmp_path):
     write_table(path := tmp_path / "a.csv", np.arange(30) / 250, eyes_deg={"gaze": DEG})
     read_recordings(path)[0].eyes_deg["gaze"][:] = 0
     assert_array_equal(read_recordings(path)[0].gaze_deg, DEG)
+
+
+def test_an_exported_table_stays_marked_when_its_times_are_made_milliseconds(tmp_path):
+    (path := tmp_path / "a.csv").write_text("time_ms,gaze_x_deg,origin\n0,1,simulated\n4,2,\n")
+    assert read_file(path)[0].origin == "simulated"
