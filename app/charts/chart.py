@@ -18,7 +18,7 @@ COLOURS = {
     "vertical": ("#009E73", "#2FC49B"),
     "scatter": ("#9CCBE8", "#2F6F96"),
     "warning": ("#CC3311", "#EE6677"),
-    "saccade": ("#F0E442", "#F0E442"),
+    "saccade": ("#F0E442", "#B8AE35"),
     "pso": ("#DDAA77", "#DDAA77"),
     "fixation": ("#332288", "#7B6FD0"),
     "pursuit": ("#88CCEE", "#88CCEE"),

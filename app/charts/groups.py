@@ -104,17 +104,13 @@ def trend_chart(trend: Trend, form: Measure) -> Chart:
     visits, x_label = trend.visits, "Visit"
     if not visits:
         return Chart(form.label, x_label, "", empty="No usable trial has this measure")
-    x, means = (
-        np.arange(1, len(visits) + 1, dtype=float),
-        np.array([v.mean for v in visits]) * form.scale,
-    )
+    x = np.arange(1, len(visits) + 1, dtype=float)
+    means = np.array([visit.mean for visit in visits]) * form.scale
     lines = [Line("Mean", "gaze", x, means)]
     limits = np.array([visit.detectable for visit in visits], float) * form.scale
     if np.isfinite(limits).any():
-        edges, label = (
-            np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x)),
-            "Noise around the first visit",
-        )
+        edges = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x))
+        label = "Noise around the first visit"
         lines += [
             Line(label, "guide", edges, means[0] + k * np.repeat(limits, 2), "dashed")
             for k in (-1, 1)

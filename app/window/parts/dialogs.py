@@ -102,7 +102,7 @@ class SettingsDialog(Question, Generic[SettingsT]):
         self.form, self._accept, self._check = form, accept, check
         content = holder(column(*extras, form, STRETCH), margins=(2, 2))
         area, wanted = scrolled(content), content.sizeHint()
-        self.resize(max(540, wanted.width() + 50), min(wanted.height() + 90, 680))
+        self.resize(max(580, wanted.width() + 50), min(wanted.height() + 90, 680))
         self.ask(title, title, area, grow=area)
         next(field for field in form.fields.values() if field.isEnabled()).setFocus()
 

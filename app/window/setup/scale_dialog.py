@@ -17,6 +17,15 @@ from pursuitlab.records.settings import Settings
 _NUDGE = 1.004
 #: A window for this field holds the bar with room to spare, at any distance.
 _WINDOW_CM = 24.0
+_WHERE = (
+    "A bar and a card are on the subject's screen. If that is the wrong monitor, cancel and "
+    "choose another."
+)
+_BY_RULER = (
+    f"The bar should be {BAR_CM:g} cm long. If it is not, enter its length, press Enter and "
+    "measure again:"
+)
+_BY_CARD = "Or hold a bank card against the card, and adjust until they agree:"
 
 
 class _Reading(Settings):
@@ -50,18 +59,10 @@ class ScaleDialog(Dialog):
         )
         self.lay_out(
             "Check the scale",
-            label(
-                "A bar and a card are on the subject's screen. If that is the wrong monitor, "
-                "cancel and choose another.",
-                wrap=True,
-            ),
-            label(
-                f"The bar should be {BAR_CM:g} cm long. If it is not, enter its length, "
-                "press Enter and measure again:",
-                wrap=True,
-            ),
+            label(_WHERE, wrap=True),
+            label(_BY_RULER, wrap=True),
             self.form,
-            label("Or hold a bank card against the card, and adjust until they agree:", wrap=True),
+            label(_BY_CARD, wrap=True),
             row(*nudges, STRETCH),
             self._size,
             row(STRETCH, button("Cancel", self.reject), self.matches),
