@@ -62,14 +62,18 @@ def lab(qapp):
 
 
 @pytest.fixture
-def window(lab, qtbot, tmp_path):
+def window(lab, qapp, qtbot, tmp_path):
     """The real window on a new study."""
+    from pursuitlab.app.live.setup import Monitor
     from pursuitlab.app.preferences import Preferences
     from pursuitlab.app.window.launch import SIZE
     from pursuitlab.app.window.main_window import MainWindow
     from pursuitlab.app.window.workspace import Workspace
 
-    workspace = Workspace(lab, Preferences())
+    # Off screen, Qt claims a monitor that is too small for the protocols.
+    is_off_screen = qapp.platformName() == "offscreen"
+    monitor = Monitor(size_cm=virtual_screen.SIZE_CM) if is_off_screen else None
+    workspace = Workspace(lab, Preferences(monitor=monitor))
     workspace.open_study(tmp_path / "window study")
     shown = MainWindow(workspace)
     shown.setGeometry(0, 0, SIZE.width(), SIZE.height())

@@ -60,9 +60,9 @@ def test_an_opened_file_shows_the_numbers_of_the_python_api_on_every_tab(window,
 
 
 def test_a_bad_file_is_named_and_the_window_goes_on(window, until, tmp_path):
-    (tmp_path / "<i>.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
-    window.files.open_paths([tmp_path / "<i>.csv"])
-    until(lambda: "<i>.csv" in window.notice.text())
+    (tmp_path / "&lt;.csv").write_text("time_s,gaze_x_deg\n0,1\nsoon,2\n")
+    window.files.open_paths([tmp_path / "&lt;.csv"])
+    until(lambda: "&lt;.csv" in window.notice.text())
     assert window.notice.textFormat() == Qt.TextFormat.PlainText
 
 
