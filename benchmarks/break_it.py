@@ -7,6 +7,7 @@ It exits non-zero if anything that must hold does not. See docs/robustness.md.
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -59,7 +60,7 @@ def try_faults(faults, folder):
                 seen = fault(application, own)
             except UnavailableError as error:
                 seen = f"skipped: {error}"
-            except (BrokenError, PursuitLabError) as error:
+            except (BrokenError, PursuitLabError, subprocess.TimeoutExpired) as error:
                 seen, is_well = f"**FAILED**: {error}", False
                 application.kill()
                 application = stack.enter_context(Application())
@@ -79,7 +80,8 @@ def try_kills(kills, seed, folder, most_lost_s):
         if tally.lost_s > most_lost_s:
             tally.faults.append(f"more than {most_lost_s} s was lost")
         counts = (tally.moments[moment] for moment in MOMENTS)
-        print_row(victim, *counts, f"{tally.lost_s:.2f}", "; ".join(tally.faults) or "none")
+        if tally.moments or tally.faults:
+            print_row(victim, *counts, f"{tally.lost_s:.2f}", "; ".join(tally.faults) or "none")
     return not any(tally.faults for tally in killer.tallies.values())
 
 
@@ -93,9 +95,11 @@ def main():
     given = parser.parse_args()
     if unknown := set(given.faults) - set(by_name):
         parser.error(f"there is no fault {unknown.pop()}")
+    if given.kills is not None and given.kills <= len(CHILDREN):
+        parser.error(f"a round takes {len(CHILDREN) + 1} kills")
     faults, kills = (SHORT, 4) if given.short else (FAULTS, 200)
     if given.faults or given.kills:
-        faults, kills = [by_name[name] for name in given.faults], given.kills
+        faults, kills = [by_name[name] for name in dict.fromkeys(given.faults)], given.kills
     with tempfile.TemporaryDirectory(suffix=" é") as name:
         folder, most_lost_s = Path(name), float("inf") if given.short else MOST_LOST_S
         # Keep preferences, logs and rescued trials out of the tester's home.

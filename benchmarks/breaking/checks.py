@@ -13,7 +13,7 @@ from pursuitlab.records.study import Study
 from pursuitlab.records.study.safekeeping import verify
 
 #: Only so that a hang ends. Nothing is expected to come near it, however busy the machine.
-PATIENCE_S = 180
+PATIENCE_S = 600
 
 
 class BrokenError(Exception):

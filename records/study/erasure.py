@@ -11,6 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from pursuitlab.records.study.database import StorageError
+from pursuitlab.records.study.imports import printable
 from pursuitlab.records.study.index import TRIALS, timestamp
 from pursuitlab.records.study.visits import StudyVisits
 from pursuitlab.records.words import counted
@@ -83,7 +84,7 @@ class StudyErasure(StudyVisits):
         A study that is open for reading takes this too, unless its disk is read-only.
         """
         held = [s.code for s in self.subjects()] if codes is None else codes
-        place = str(Path(path).absolute()).encode(errors="replace").decode()
+        place = printable(str(Path(path).absolute()))
         with suppress(StorageError), self._database.writing(as_reader=True) as connection:
             copy = connection.execute(
                 "INSERT INTO copies VALUES (NULL, ?, ?, ?)", [kind, place, timestamp()]
