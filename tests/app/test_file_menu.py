@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 from exchange_files import SCREEN, assert_same, write_follower
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -40,7 +40,7 @@ def drop(window, *paths):
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     how = Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     for kind in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(window, kind(QPoint(300, 300), *how))
+        QApplication.sendEvent(window, kind(QPointF(300, 300), *how))
 
 
 def reviewed(window):
