@@ -190,4 +190,7 @@ def awkward_path(_, folder):
     sources = [study, place / "sauvegarde é", place / "bids", *place.glob("samples/sub-*.csv")]
     counts = [len(recording.time_s) for path in sources for recording in read_recordings(path)]
     expect(len(counts) == 4 and len(set(counts)) == 1, f"samples read back: {counts}")
+    # A path that is misread alike by every command would pass all of the above.
+    with sound_study(shutil.copytree(study, folder / "plain")) as moved:
+        expect(outcomes(moved) == [None], "the trial is not in the study's own folder")
     return "recorded, reported, backed up, exported and read back"
