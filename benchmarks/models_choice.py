@@ -1,13 +1,15 @@
 """How the models, and the choice among them, do on trials that they have not seen."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 from models_common import random_walks, series, simulated
 from timing import table
 
 from pursuitlab.analysis import AnalysisSettings, analyse
-from pursuitlab.analysis.judging.held_out import rmse
+from pursuitlab.analysis.judging.validation import on_samples, validation_rmse
+from pursuitlab.analysis.measures import measure
 
 VARIANTS = [
     ("gain_delay", {}),
@@ -52,8 +54,8 @@ def summarised(errors, count):
 
 
 def model_rows(trials):
-    tracks = [[series(trial, axis) for trial in trials] for axis in (0, 1)]
-    plain = [rmse([s.observed - s.target[s.rows] for s in axis]) for axis in tracks]
+    scored = [[on_samples(series(t, axis), t, measure(t), axis) for t in trials] for axis in (0, 1)]
+    plain = [validation_rmse(SimpleNamespace(simulate=np.asarray), axis) for axis in scored]
     yield "gaze = target", *(f"{error:.2f}" for error in plain)
     for model, changes in VARIANTS:
         found = each_on_the_rest(trials, AnalysisSettings(models=(model,), **changes))
