@@ -77,6 +77,8 @@ def operator(tour, _whole):
     for index in range(trackers.trackers.count()):
         tour.choose(trackers.trackers, trackers.trackers.itemText(index))
         tour.look(f"tracker {trackers.name}")
+    tour.choose(setup.protocols, "fluency")
+    tour.look("fluency")
     tour.choose(setup.protocols, "clinic")
     tour.click("Edit")
     editor = tour.dialog("protocol")
