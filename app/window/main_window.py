@@ -16,6 +16,7 @@ from pursuitlab.app.window.parts.widgets import (
     STRETCH,
     button,
     column,
+    guarded,
     holder,
     label,
     on_key,
@@ -97,6 +98,7 @@ class MainWindow(QMainWindow):
         set_role(self._banner, role)
         self._banner.setVisible(bool(text))
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         """Ask before a trial is broken off, or left unsaved."""
         if self.workspace.running_trial:

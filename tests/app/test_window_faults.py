@@ -1,6 +1,9 @@
 """An error that nobody foresaw is told in plain words, logged without names, and costs no data."""
 
+import inspect
+import re
 import sys
+from pathlib import Path
 
 import pytest
 from platformdirs import user_log_path
@@ -13,6 +16,7 @@ from pursuitlab.app.live.plan import plan_session
 from pursuitlab.app.live.setup import Monitor, Setup
 from pursuitlab.app.live.state import Phase
 from pursuitlab.app.window.parts.dialogs import Confirmation
+from pursuitlab.app.window.parts.widgets import guarded
 
 NAME = "Ann Example"
 
@@ -75,10 +79,20 @@ def test_faults_at_every_tick_are_told_once_and_stop_no_other_part(window, monke
 
 
 @pytest.mark.qt_no_exception_capture
-def test_a_fault_in_painting_is_told_too(window, until, monkeypatch, log):
+@pytest.mark.parametrize(
+    "broken", ["record.live_view.Mirror._paint_scene", "parts.marks.Marks.to_px"]
+)
+def test_a_fault_in_painting_is_told_and_crashes_nothing(window, until, monkeypatch, log, broken):
     monkeypatch.setattr(sys, "excepthook", window.workspace.catch)
-    monkeypatch.setattr("pursuitlab.app.window.record.live_view.Mirror._paint_scene", fail)
+    monkeypatch.setattr(f"pursuitlab.app.window.{broken}", fail)
     window.go_to("Record")
-    until(lambda: "unexpected error" in window.notice.text())
-    assert "in paintEvent" in log.read_text()
+    until(lambda: window.grab() and "unexpected error" in window.notice.text())
+    assert "in paint" in log.read_text()
     monkeypatch.undo()
+
+
+def test_every_handler_of_an_event_is_guarded():
+    sources = Path(inspect.getfile(guarded)).parents[1].rglob("*.py")
+    text = "".join(source.read_text("utf-8") for source in sources)
+    lines_before = re.findall(r"(.*)\n    def (?:\w+Event|paint|data)\(", text)
+    assert set(lines_before) == {"    @guarded"}

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 from pursuitlab.app.live.readiness import check_equipment, head_hint
 from pursuitlab.app.live.watch import Glimpse, glimpse
 from pursuitlab.app.window.parts.theme import ink_of, shade
-from pursuitlab.app.window.parts.widgets import STRETCH, column, label, show_text
+from pursuitlab.app.window.parts.widgets import STRETCH, column, guarded, label, show_text
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.clock import now_s
@@ -24,6 +24,7 @@ class HeadBox(QWidget):
         self.setFixedHeight(170)
         self.recent: Glimpse | None = None
 
+    @guarded
     def paintEvent(self, _event: QPaintEvent) -> None:
         """Paint the ideal place, and the head with an open or a crossed-out eye on each side."""
         with QPainter(self) as painter:

@@ -23,6 +23,7 @@ from pursuitlab.app.window.parts.widgets import (
     card,
     choice,
     column,
+    guarded,
     holder,
     label,
     on_key,
@@ -65,6 +66,7 @@ class CalibratePage(QWidget):
         workspace.subject_changed.connect(self._forget_eye)
         self._list_attempts(_IDLE)
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """Hold the focus, or it would pass from each button that is disabled to End session."""
         self.setFocus()

@@ -11,7 +11,7 @@ from pursuitlab.app.compare.norms import chosen_norm, compare_recording
 from pursuitlab.app.compare.observing import observer_of
 from pursuitlab.app.failures import explain
 from pursuitlab.app.window.errand import Errand
-from pursuitlab.app.window.parts.widgets import STRETCH, column, label, row, show_text
+from pursuitlab.app.window.parts.widgets import STRETCH, column, guarded, label, row, show_text
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.reading import OnStage
 from pursuitlab.records.recording import Recording
@@ -51,6 +51,7 @@ class NormVerdict(QWidget):
         if study := self._workspace.study:
             self._workspace.in_background(partial(_load_ahead, study), failed=lambda _: None)
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """Compare again, since another norm may have been chosen meanwhile."""
         self._delay.start()

@@ -24,6 +24,7 @@ from pursuitlab.app.window.parts.widgets import (
     card,
     choice,
     column,
+    guarded,
     holder,
     label,
     on_key,
@@ -107,10 +108,12 @@ class ComparePage(QWidget):
         """The tab that is showing."""
         return list(self.views.values())[self.tabs.currentIndex()]
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """List what was recorded meanwhile."""
         self._list_subjects()
 
+    @guarded
     def hideEvent(self, _event: object) -> None:
         """Leave the processor to the other steps. A norm that is being built is finished."""
         for errand in self.errands[1:]:

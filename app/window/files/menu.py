@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from functools import cache, partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
@@ -67,7 +67,7 @@ class FileMenu(QObject):
             event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the source would delete.
             event.accept()
             if event.type() == QEvent.Type.Drop:
-                self.open_paths(paths)
+                QTimer.singleShot(0, self, partial(self.open_paths, paths))  # Out of Qt's call.
         return bool(paths)
 
     def open_paths(self, paths: Sequence[Path]) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from pursuitlab.app.charts.chart import Chart, Line
 from pursuitlab.app.window.parts.marks import Marks
 from pursuitlab.app.window.parts.theme import shade
+from pursuitlab.app.window.parts.widgets import guarded
 from pursuitlab.records.arrays import Floats
 
 _STRIP_PX, _TITLE_PX, _LEFT_PX, _LABEL_PX = 90, 22, 58, 21
@@ -31,6 +32,7 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
         self._label_x = True
         self.view = pg.ViewBox(self, enableMenu=False)
         self.view.disableAutoRange()
+        self.view.setLimits(minXRange=1e-9, maxXRange=1e9, minYRange=1e-9, maxYRange=1e9)
         self.view.sigRangeChanged.connect(lambda *_: self.update())
         self._marks = Marks(self.view)
         self.setPreferredSize(100, 100)
@@ -61,11 +63,13 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
             x_range = self._marks.along_x(_ranges(leading)[0]).tolist()
             self.view.setRange(xRange=x_range, yRange=_ranges(chart)[1], padding=0)
 
+    @guarded
     def resizeEvent(self, _event: object) -> None:
         """Leave room around the view for the title, the ticks and the labels."""
         below_px = _LABEL_PX * (1 + self._label_x)
         self.view.setGeometry(self.rect().adjusted(_LEFT_PX, _TITLE_PX, -8, -below_px))
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         """Write the title, and the axes or why there is nothing to see."""
         chart, whole, inner = self.chart, self.rect(), self.view.geometry()
@@ -86,6 +90,7 @@ class Axes(pg.GraphicsWidget):  # type: ignore[misc]
             _write(painter, chart.y_label, whole.height() - inner.center().y(), 12, whole.height())
             painter.restore()
 
+    @guarded
     def mouseDoubleClickEvent(self, _event: object) -> None:
         """Undo any zoom."""
         self.show_all()

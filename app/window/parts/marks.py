@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem
 
 from pursuitlab.app.charts.chart import Band, Chart, Line
 from pursuitlab.app.window.parts.theme import ink_of, is_dark, shade
+from pursuitlab.app.window.parts.widgets import guarded
 from pursuitlab.records.arrays import Floats
 
 _DOT_PX = {"dots": 6, "spots": 10}
@@ -43,6 +44,7 @@ class Marks(QGraphicsItem):
         share: Floats = (values - low) / (high - low)
         return (1 - share) * self._area.height() if axis else share * self._area.width()
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         """Paint any image, the bands, and then the lines in their order."""
         if picture := self.chart.heat_map or self.chart.shading:

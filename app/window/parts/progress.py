@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from pursuitlab.app.window.errand import Errand
 from pursuitlab.app.window.parts.dialogs import Dialog
-from pursuitlab.app.window.parts.widgets import ElidedLabel, button, column, row
+from pursuitlab.app.window.parts.widgets import ElidedLabel, button, column, guarded, row
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.records.reading import OnStage
 
@@ -70,6 +70,7 @@ class ProgressDialog(Dialog, Generic[_T]):
         (self.open if exclusive else self._delay.start)()
         errand.start(work, lambda outcome: self._end(lambda: then(outcome)))
 
+    @guarded
     def reject(self) -> None:
         """Ask the work to stop. The dialog stays until it has."""
         self.progress.cancel()

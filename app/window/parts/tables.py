@@ -7,6 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTableView, QTableWidget, QTableWidgetItem
 
+from pursuitlab.app.window.parts.widgets import guarded
+
 Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _ROW_PX = 26
@@ -44,6 +46,7 @@ class Rows(QAbstractTableModel, Generic[_T]):
         is_wanted = (orientation, role) == (Qt.Orientation.Horizontal, Qt.ItemDataRole.DisplayRole)
         return self._heads[section] if is_wanted else None
 
+    @guarded
     def data(self, index: Index, role: int = 0) -> object:
         """Return a cell's text."""
         is_wanted = role == Qt.ItemDataRole.DisplayRole
@@ -83,6 +86,7 @@ class TextTable(QTableWidget):
         if self._most_rows:
             self.setFixedHeight(_ROW_PX * min(len(rows), self._most_rows + 1) + 10)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Share the new width among the columns."""
         super().resizeEvent(event)

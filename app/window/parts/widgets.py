@@ -1,9 +1,11 @@
 """The few building blocks of every page. A label here never takes its text for markup."""
 
+import sys
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial, wraps
+from typing import ParamSpec, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -21,7 +23,24 @@ from PySide6.QtWidgets import (
 #: In a ``row`` or ``column``, the space that grows.
 STRETCH = None
 Part = QWidget | QLayout | None
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _BoxT = TypeVar("_BoxT", bound=QBoxLayout)
+
+
+def guarded(method: Callable[_P, _T]) -> Callable[_P, _T | None]:
+    """Wrap a method that Qt calls. An error that left it could crash PySide, and the recording."""
+
+    @wraps(method)
+    def call(*arguments: _P.args, **options: _P.kwargs) -> _T | None:
+        try:
+            return method(*arguments, **options)
+        except Exception as error:
+            # Later, since telling it changes the window, which may be half painted.
+            QTimer.singleShot(0, partial(sys.excepthook, type(error), error, error.__traceback__))
+            return None
+
+    return call
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -49,6 +68,7 @@ class ElidedLabel(QLabel):
         """Ask for little width."""
         return QSize(40, super().minimumSizeHint().height())
 
+    @guarded
     def paintEvent(self, _event: QPaintEvent) -> None:
         """Draw as much of the text as fits."""
         text = self.fontMetrics().elidedText(

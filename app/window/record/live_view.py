@@ -14,6 +14,7 @@ from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
 from pursuitlab.app.window.parts.axes import Axes
 from pursuitlab.app.window.parts.theme import shade
+from pursuitlab.app.window.parts.widgets import guarded
 from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.records.arrays import Floats
 
@@ -69,6 +70,7 @@ class Mirror(QWidget):
         self._glimpse, self._state = glimpse, state
         self.update()
 
+    @guarded
     def paintEvent(self, _event: QPaintEvent) -> None:
         """Paint the field, its target or text, and the trail."""
         with QPainter(self) as painter:

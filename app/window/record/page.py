@@ -26,6 +26,7 @@ from pursuitlab.app.window.parts.widgets import (
     button,
     card,
     column,
+    guarded,
     hint,
     label,
     on_key,
@@ -103,6 +104,7 @@ class RecordPage(QWidget):
         workspace.session_begun.connect(self.comparison.prepare)
         workspace.subject_changed.connect(self._forget_trial)
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """Hold the focus, or it would pass from each button that is disabled to End session."""
         self.setFocus()

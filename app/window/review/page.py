@@ -20,6 +20,7 @@ from pursuitlab.app.window.parts.widgets import (
     button,
     card,
     column,
+    guarded,
     hint,
     label,
     on_key,
@@ -104,6 +105,7 @@ class ReviewPage(QWidget):
         for key, count in (rows | {"Home": -sys.maxsize, "End": sys.maxsize}).items():
             on_key(self, key, partial(self.trials.step, count), repeats=True)
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """List what was recorded meanwhile."""
         self._list()

@@ -12,6 +12,7 @@ from pursuitlab.app.readout import Summary, measured_axes, number
 from pursuitlab.app.shelf import Item
 from pursuitlab.app.window.parts.tables import Index, Rows
 from pursuitlab.app.window.parts.theme import shade
+from pursuitlab.app.window.parts.widgets import guarded
 
 Key = tuple[Path, int]
 #: Each figure's decimals and scale.
@@ -57,6 +58,7 @@ class TrialRows(Rows[Item]):
         marks = ", ".join(reversed(item.marks.lower().split(" · ")))
         return ["", str(item.entry.id), item.group, task, verdict or "no result", *texts, marks]
 
+    @guarded
     def data(self, index: Index, role: int = 0) -> object:
         """Colour the verdict, and grey an excluded trial."""
         item = self.items[index.row()]
@@ -89,6 +91,7 @@ class ThreeLines(QStyledItemDelegate):
         super().__init__(rows)
         self._rows = rows
 
+    @guarded
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         """Paint over the empty cell, with its selection."""
         super().paint(painter, option, index)

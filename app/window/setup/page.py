@@ -16,6 +16,7 @@ from pursuitlab.app.window.parts.widgets import (
     card,
     choice,
     column,
+    guarded,
     holder,
     label,
     row,
@@ -63,10 +64,12 @@ class SetupPage(QWidget):
             form.edited.connect(self._apply)
         self._apply()
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """Design the stimuli, which can wait until somebody looks."""
         self._apply()
 
+    @guarded
     def hideEvent(self, _event: object) -> None:
         """Take in a field that was left without being confirmed."""
         self._apply()

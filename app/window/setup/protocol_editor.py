@@ -16,6 +16,7 @@ from pursuitlab.app.window.parts.widgets import (
     button,
     card,
     column,
+    guarded,
     holder,
     label,
     row,
@@ -68,6 +69,7 @@ class ProtocolEditor(Dialog):
         blocks.insert(place, TASKS[task].model_validate({}))
         self._rearrange(blocks, place + 1)
 
+    @guarded
     def reject(self) -> None:
         """Close, but lose no edits unasked."""
         if self.protocol == self._original:

@@ -6,7 +6,15 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from pursuitlab.app.live.setup import Monitor
 from pursuitlab.app.window.parts.settings_form import SettingsForm
-from pursuitlab.app.window.parts.widgets import button, choice, column, label, row, show_text
+from pursuitlab.app.window.parts.widgets import (
+    button,
+    choice,
+    column,
+    guarded,
+    label,
+    row,
+    show_text,
+)
 from pursuitlab.app.window.setup.monitors import describe, monitors, reported_size_cm
 from pursuitlab.app.window.setup.scale_dialog import ScaleDialog
 from pursuitlab.app.window.workspace import Workspace
@@ -48,6 +56,7 @@ class ScreenForm(QWidget):
         scale = row(self.scale, self.check, grow=self.scale)
         self.setLayout(column(top, self.form, scale, self.fit, self.shrink))
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """List a monitor that was plugged in meanwhile."""
         self._list_monitors(self.monitors.currentIndex() + 1)

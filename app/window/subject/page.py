@@ -17,6 +17,7 @@ from pursuitlab.app.window.parts.widgets import (
     button,
     card,
     column,
+    guarded,
     label,
     row,
     title_row,
@@ -80,6 +81,7 @@ class SubjectPage(QWidget):
         workspace.confirmation_wanted.connect(self._confirm_visit)
         workspace.ticked.connect(self._enable)
 
+    @guarded
     def showEvent(self, _event: object) -> None:
         """Catch up with what was recorded meanwhile."""
         self._list_subjects()
