@@ -190,7 +190,7 @@ def _baseline(accuracies: Floats) -> dict[str, Any] | None:
         "count": len(accuracies) - 1,
         "mean_balanced_accuracy": accuracies[1:].mean(),
         "balanced_accuracy_95th_percentile": np.quantile(accuracies[1:], 0.95),
-        "p_value": np.mean(accuracies >= accuracies[0]),
+        "p_value": np.mean(accuracies >= accuracies[0] - 1e-9),  # A tie may round either way.
     }
 
 
