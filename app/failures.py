@@ -1,6 +1,7 @@
 """Turns any error into one message for the user."""
 
 import traceback
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -32,3 +33,11 @@ def explain(error: BaseException) -> str:
         f"PursuitLab met an unexpected error ({type(error).__name__}: {error}). To have it mended, "
         f"send the developers {log}, which holds no personal data."
     )
+
+
+def problem_with(source: Path, error: Exception) -> str:
+    """Explain why one of several sources failed. A cancellation is for all, and is raised again."""
+    if isinstance(error, CancelledError):
+        raise error
+    cause = explain(error)
+    return cause if source.name in cause else f"{source}: {cause}"

@@ -1,6 +1,6 @@
 """Anything that holds trials: a study or a recording file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -115,6 +115,11 @@ def _existing(path: Path) -> Path:
     if not path.exists():
         raise PursuitLabError(f"{path}: there is no such file or study")
     return path
+
+
+def paths_of(sources: Iterable[Path | str] | Path | str) -> list[Path]:
+    """Return the paths of one source or of several."""
+    return list(map(Path, [sources] if isinstance(sources, Path | str) else sources))
 
 
 def study_folder(path: Path) -> Path | None:

@@ -16,7 +16,7 @@ from pursuitlab.app.compare.selection import Selection
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.reading import OnStage, Reading, quietly
 from pursuitlab.records.recording import Recording
-from pursuitlab.records.sources import study_folder
+from pursuitlab.records.sources import paths_of, study_folder
 from pursuitlab.records.study import Study
 
 
@@ -29,7 +29,7 @@ class Outcome:
 
 
 def build_from(
-    sources: Iterable[Path | str],
+    sources: Iterable[Path | str] | Path | str,
     out: Path | str,
     settings: NormSettings | None = None,
     selection: Selection | None = None,
@@ -37,7 +37,7 @@ def build_from(
     progress: OnStage = quietly,
 ) -> tuple[Built, list[str]]:
     """Build and save a norm; also return why any source could not be read."""
-    paths, settings = list(map(Path, sources)), settings or NormSettings()
+    paths, settings = paths_of(sources), settings or NormSettings()
     require_replaceable(Path(out))
     found = observe_sources(paths, settings.analysis, selection, reading, progress)
     try:

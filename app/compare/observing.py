@@ -17,13 +17,13 @@ from pursuitlab.analysis.tasks.table import TaskSummary, title
 from pursuitlab.analysis.track import Track
 from pursuitlab.app.compare.selection import Selection, age_at, group_key
 from pursuitlab.app.exchange.results_table import tabulate
-from pursuitlab.app.failures import explain
+from pursuitlab.app.failures import problem_with
 from pursuitlab.app.readout import AXIS_NAMES, Summary
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.reading import OnStage, Reading, quietly
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.screen import Screen
-from pursuitlab.records.sources import read_recordings, study_folder
+from pursuitlab.records.sources import paths_of, read_recordings, study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.visit import Visit
 
@@ -173,8 +173,7 @@ def observe_sources(
     progress: OnStage = quietly,
 ) -> Observed:
     """Read studies and files. Each file is one person, and one that fails stops no other."""
-    named = map(Path, [sources] if isinstance(sources, Path | str) else sources)
-    paths, found = list({path.resolve(): path for path in named}.values()), Observed()
+    paths, found = list({path.resolve(): path for path in paths_of(sources)}.values()), Observed()
     for count, path in enumerate(paths):
         progress("Reading", count / len(paths))
         try:
@@ -183,8 +182,7 @@ def observe_sources(
             else:
                 found.trials += [observe(each, settings) for each in read_recordings(path, reading)]
         except Exception as error:
-            cause = explain(error)
-            found.problems.append(cause if path.name in cause else f"{path}: {cause}")
+            found.problems.append(problem_with(path, error))
     return found
 
 

@@ -1,13 +1,12 @@
 """Imports recording files, BIDS data sets and other studies into a study."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pursuitlab.app.failures import explain
+from pursuitlab.app.failures import problem_with
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.fingerprints import content_digest, fingerprint
@@ -15,7 +14,7 @@ from pursuitlab.records.formats.bids_names import session_of
 from pursuitlab.records.reading import OnProgress, OnStage, Reading, quietly
 from pursuitlab.records.screen import Screen
 from pursuitlab.records.settings import parse_settings
-from pursuitlab.records.sources import RecordingFile, study_folder
+from pursuitlab.records.sources import RecordingFile, paths_of, study_folder
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import FILE_NAME
 from pursuitlab.records.study.imports import Arrival, Imported, printable
@@ -139,16 +138,11 @@ def import_sources(
 ) -> list[Imported]:
     """Import each source that can be imported. The outcome of each other one has its ``error``."""
     importer, outcomes = Importer(study, subject, person), []
-    for path in map(Path, [sources] if isinstance(sources, Path | str) else sources):
+    for path in paths_of(sources):
         try:
             outcomes.append(importer.add(path, reading, progress))
-        except CancelledError:
-            raise
         except Exception as error:
-            cause = explain(error)
-            outcomes.append(
-                Imported(path, error=cause if path.name in cause else f"{path}: {cause}")
-            )
+            outcomes.append(Imported(path, error=problem_with(path, error)))
     return outcomes
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -166,3 +167,14 @@ def test_the_report_compares_a_patient_and_refuses_a_control(demonstration):
         brief, _, refusals = blocks(study, "C01")
         assert "No trial could be compared" in brief.text
         assert "one of the norm's controls" in refusals.rows[0][1]
+
+
+def test_a_cancelled_build_saves_no_norm_of_the_other_sources(demonstration, files, tmp_path):
+    def cancel(stage, _fraction):
+        if stage.startswith("Measuring"):
+            raise CancelledError
+
+    for sources in (str(demonstration), [demonstration, *files[:4]]):
+        with pytest.raises(CancelledError):
+            norms.build_from(sources, tmp_path / "norm", progress=cancel)
+    assert not (tmp_path / "norm").exists()
