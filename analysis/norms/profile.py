@@ -12,7 +12,7 @@ from pursuitlab.analysis.norms.settings import NormSettings
 from pursuitlab.records.arrays import Bools, Floats, Ints
 from pursuitlab.records.errors import PursuitLabError
 
-#: Past this many people, 2% of them are left out at a time, so that the work grows linearly.
+#: Past this many people, 2% of them are left out at a time, which bounds the number of estimates.
 MAX_FOLDS = 50
 
 

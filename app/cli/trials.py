@@ -46,7 +46,7 @@ def trials(arguments: Namespace) -> int:
     if arguments.json:
         print_json([asdict(entry) for entry in entries])
         return 0
-    rows = [["Trial", "Subject", "Visit", "Recorded", "Stimulus", "Exposure", "Quality", "Marks"]]
+    rows = [["Trial", "Subject", "Visit", "Recorded", "Stimulus", "Viewing", "Quality", "Marks"]]
     for e in entries:
         words = [*marks(e.origin, e.status, e.excluded), e.interruption, e.excluded]
         when = f"imported {(e.started_at or '')[:10]}" if e.is_from_file else e.started_at

@@ -164,8 +164,8 @@ class Classify(Feature):
         api.classify(folder / "trials.csv", "label", "person")
 
     def window(self, driven, folder):
-        page = driven.window.pages["Cohort"]
         driven.begin("Cohort")
+        page = driven.window.pages["Cohort"]
         opened_s = driven.time_s(lambda: page.open_table(folder / "trials.csv"))
         return opened_s + driven.time_s(page.start.click, lambda: page.view.result)
 

@@ -54,14 +54,20 @@ def read_with_others(
     texts: Sequence[str] = (),
 ) -> tuple[list[Recording], Columns]:
     """Return the recordings and, from the same pass, the time and other columns of every row."""
-    document, ruler = table.document, Ruler(table.document.path, geometry)
+    ruler = Ruler(table.document.path, geometry)
     for position in layout.positions:
         ruler.require(position.unit, position.zero)
     columns = table.read(
         [layout.time, *(p.name for p in layout.positions), *layout.pupils_mm.values(), *numbers],
         [*filter(None, [layout.trial, layout.message]), *layout.validity.values(), *texts],
     )
-    is_sample = _sample_rows(table, columns, layout)
+    return _recordings(table, columns, layout, ruler), columns
+
+
+def _recordings(
+    table: TextTable, columns: Columns, layout: Layout, ruler: Ruler
+) -> list[Recording]:
+    document, is_sample = table.document, _sample_rows(table, columns, layout)
     time_s = columns.numbers[layout.time]
     _refuse_beyond(table, columns, layout.time, MAX_TIME_S * PER_SECOND[layout.time_unit])
     time_s /= PER_SECOND[layout.time_unit]
@@ -88,7 +94,7 @@ def read_with_others(
                 status="interrupted" if is_cut else "complete",
             )
         )
-    return recordings, columns
+    return recordings
 
 
 def _sample_rows(table: TextTable, columns: Columns, layout: Layout) -> Bools:
