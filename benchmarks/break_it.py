@@ -103,7 +103,7 @@ def main():
     with tempfile.TemporaryDirectory(suffix=" é") as name:
         folder, most_lost_s = Path(name), float("inf") if given.short else MOST_LOST_S
         # Keep preferences, logs and rescued trials out of the tester's home.
-        os.environ |= {f"XDG_{kind}_HOME": name for kind in ("CONFIG", "DATA", "STATE")}
+        os.environ |= {f"XDG_{kind}_HOME": name for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
         well = [try_faults(faults, folder)] if faults else []
         well += [try_kills(kills, given.seed, folder, most_lost_s)] if kills else []
     return not all(well)

@@ -97,7 +97,7 @@ def read_only_folder(_, folder):
             study.exclude(1, "only in the log")
             shutil.copytree(study.path, disk / "crashed")
         shutil.copytree(AT_REST, disk / "closed")
-        subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+        subprocess.run(["mount", "-o", "remount,bind,ro", disk], check=True)
         for name in ("closed", "new"):
             command(*RUN, disk / name, status=1, says="ead-only")
         command("backup", disk / "closed", "--out", folder / "backup", says="is sound")
