@@ -31,8 +31,8 @@ FEATURES = [
     *(files.Results, files.Samples, files.Bids, studies.Backup),
 ]
 COMMAND = Path(sys.executable).with_name("pursuitlab")
-#: Work that is quicker than this is repeated, and its best time taken.
-BRIEF_S, REPEATS = 0.5, 3
+#: Work is repeated, and its best time taken, while it has not yet taken this long in all.
+REPEATING_S, REPEATS = 1.0, 3
 HEADER = ["Feature", "Input", "API (s)", "Command (s)", "Window (s)"]
 HEADER += ["Peer or baseline", "Its time (s)", "API is faster by", "API grew by"]
 
@@ -51,8 +51,8 @@ def wall_s(work, *arguments):
 
 
 def best_s(timed, inputs):
-    times_s = []
-    while len(times_s) < REPEATS and min(times_s, default=0) < BRIEF_S:
+    times_s, end_s = [], time.perf_counter() + REPEATING_S
+    while not times_s or (len(times_s) < REPEATS and time.perf_counter() < end_s):
         with copy_of(inputs) as folder:
             times_s.append(timed(folder))
     return min(times_s)

@@ -18,6 +18,9 @@ from pursuitlab.records.formats.exported import write_exported
 from hand import performed  # isort: skip
 from task_blocks import performed as performed_block  # isort: skip
 
+#: One process times both peers, on the recording that every detector gets.
+_PEERS_S = {}
+
 
 class Design(Feature):
     name, baseline = "design", "the paper's algorithm as printed"
@@ -110,7 +113,9 @@ class Events(Analyse):
         return taken_s
 
     def baseline_s(self, _folder):
-        return peers_s(self.peers, [self.made])[self.peer]
+        if self.scale not in _PEERS_S:
+            _PEERS_S[self.scale] = peers_s(self.peers, [self.made])
+        return _PEERS_S[self.scale][self.peer]
 
 
 class Threshold(Events):

@@ -19,7 +19,7 @@ from doc_examples import PAGES, examples, prepare, words_of
 from stepped_rig import Bench
 
 from pursuitlab.analysis.events import shape_training, training
-from pursuitlab.app import event_training
+from pursuitlab.app import api, event_training
 from pursuitlab.app.analysing.jobs import run_job, stored_job
 from pursuitlab.app.cli import record
 from pursuitlab.app.cli.parser import parse
@@ -63,6 +63,7 @@ def _small(monkeypatch, qapp):
     monkeypatch.setattr(demonstration, "TRIALS_PER_VISIT", 1)
     monkeypatch.setattr(demonstration, "_RATE_HZ", 60.0)
     monkeypatch.setattr(demonstration, "create_demonstration", few)
+    monkeypatch.setattr(api, "classify", partial(api.classify, permutations=1))
     monkeypatch.setattr(event_training, "SIMULATED_TRIALS", 0)
     for module in (training, shape_training):
         monkeypatch.setattr(module, "COPIES", 1)
