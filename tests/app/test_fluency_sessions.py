@@ -17,11 +17,12 @@ from pursuitlab.app.live.state import Phase
 from pursuitlab.app.report.examination import examine
 from pursuitlab.app.report.pdf import render
 from pursuitlab.app.report.sections import compose
+from pursuitlab.app.window.files.menu import lacks_target
 from pursuitlab.app.window.setup.protocol_form import ProtocolForm
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.protocols.tasks.block import Stage
 from pursuitlab.protocols.tasks.fluency import Fluency
-from pursuitlab.records.sources import read_recordings
+from pursuitlab.records.sources import RecordingFile, read_recordings
 from pursuitlab.records.study import Study
 
 MOUSE = Setup(tracker="mouse")
@@ -96,6 +97,7 @@ def test_the_simulated_person_looks_where_it_draws_and_exports_keep_the_log(benc
     for path in (*(tmp_path / "samples").glob("sub-*.csv"), tmp_path / "bids"):
         [back] = read_recordings(path)
         assert (back.task, back.drawing) == ("fluency", recording.drawing)
+        assert not lacks_target(RecordingFile(path))
 
 
 def test_the_report_lists_each_part_and_holds_the_heat_map(qapp, bench, study):

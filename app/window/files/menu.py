@@ -139,7 +139,7 @@ class FileMenu(QObject):
         def show(files: list[RecordingFile], problems: list[str]) -> None:
             for file in files:
                 self._show_file(file)
-            if files and all(files[-1].recording(e.id).target is None for e in files[-1].trials()):
+            if files and lacks_target(files[-1]):
                 advice = "To measure pursuit, choose one in the File menu."
                 problems.append(f"{files[-1].path.name} has no target. {advice}")
             self._tell(problems)
@@ -218,6 +218,12 @@ def _aiming(target: TargetChoice | None) -> Callable[[Reading], Reading]:
         return lambda reading: reading
     source = cache(target.source)
     return lambda reading: reading.model_copy(update={"target": source()})
+
+
+def lacks_target(file: RecordingFile) -> bool:
+    """Design fluency has a drawing, and needs no target."""
+    recordings = (file.recording(entry.id) for entry in file.trials())
+    return all(each.target is None and each.drawing is None for each in recordings)
 
 
 def _sources_in(path: Path) -> list[Path]:
