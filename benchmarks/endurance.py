@@ -3,6 +3,7 @@
     xvfb-run -a -s "-screen 0 320x240x24" uv run python benchmarks/endurance.py [MINUTES]
 
 It exits non-zero if a sample is lost, a trial is not analysed, or a process grows by a tenth.
+Give it at least 20 minutes: the analysis grows until it has ten other trials to judge a fit on.
 """
 
 import multiprocessing
@@ -40,7 +41,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         lab, memory = Lab(Study(folder, writable=True)), {}
         lab.begin(plan_session("S1", protocol, Setup(tracker_settings={"rate_hz": RATE_HZ})))
-        while not lab.state or lab.state.is_active:
+        while not lab.state or lab.state.is_active or lab.unfinished_jobs:
             time.sleep(0.5)
             while not lab.news.empty():
                 lab.news.get()
