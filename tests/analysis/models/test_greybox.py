@@ -35,7 +35,7 @@ def test_the_step_gain_is_the_papers(gains):
 
 
 def test_a_large_sinusoid_loses_gain_sooner_than_a_small_one():
-    gain, _ = responses.bode(greybox(*PAPER[0]), "position")
+    gain, _ = responses.bode(greybox(*PAPER[0], greybox_substeps=64), "position")
     at_2_hz = gain[:, responses.FREQUENCY_HZ == 2].ravel()
     assert at_2_hz == pytest.approx([0.85, 0.52], abs=0.03)
 
