@@ -76,7 +76,7 @@ def row(feature, inputs, window):
             with copy_of(inputs) as folder:
                 door(folder)
     api_s, cold_s, window_s, other_s = (best_s(door, inputs) if door else "" for door in doors)
-    versus = [other_s, f"{other_s / api_s:.1f}×"] if other_s else ["absent", ""]
+    versus = [other_s, f"{other_s / api_s:.2f}×"] if other_s else ["absent", ""]
     return api_s, [feature.input, api_s, cold_s, window_s, feature.baseline, *versus]
 
 
