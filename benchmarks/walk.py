@@ -27,6 +27,7 @@ trial = [
     { task = "prosaccade", count = 6 },
     { task = "antisaccade", count = 5 },
     { task = "gaze_holding", hold_s = 3, centre_s = 1 },
+    { task = "fluency", duration_s = 20, practice = 0 },
 ]
 """
 

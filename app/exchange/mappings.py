@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from platformdirs import user_config_path
@@ -57,7 +57,7 @@ def save_mapping(mapping: ColumnMapping, name: str) -> Path:
     """Save a mapping under a name, numbered if another mapping has it, and return its file."""
     mappings_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     stem = "-".join(re.findall(r"[^\W_]+", name))[:60] or "mapping"
-    for number in count(1):
+    for number in count(2 if PureWindowsPath(stem).is_reserved() else 1):
         path = mappings_folder() / f"{stem}{f'-{number}' * (number > 1)}.toml"
         with suppress(PursuitLabError):
             if not path.exists() or ColumnMapping.load(path) == mapping:

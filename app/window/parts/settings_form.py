@@ -127,6 +127,8 @@ class SettingsForm(QWidget, Generic[SettingsT]):
 
         def read() -> str | None:
             text = entry.text().strip()
+            if isinstance(value, float) and text == _as_text(value):
+                return repr(value)  # It is shown rounded, and must not change for that.
             return (_DECIMAL_COMMA.sub(r"\1.\2", text) if is_number else text) or None
 
         self._readers[key] = read
@@ -176,4 +178,4 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 def _as_text(value: object) -> str:
     if isinstance(value, tuple | list):
         return ", ".join(map(str, value))
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

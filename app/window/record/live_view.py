@@ -1,7 +1,6 @@
 """Target and gaze as they happen, pulled from the rings: traces, and the subject's screen."""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
@@ -12,15 +11,15 @@ from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.state import SessionState
 from pursuitlab.app.live.watch import Glimpse
 from pursuitlab.app.readout import AXIS_NAMES
-from pursuitlab.app.window.parts.axes import Axes
-from pursuitlab.app.window.parts.theme import shade
+from pursuitlab.app.window.parts.chart_view import ChartView
 from pursuitlab.app.window.parts.widgets import guarded
 from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.records.arrays import Floats
 
 TRACE_S = 6.0
 _TRAIL_S = 0.4
-_NO_LINE = Line("", "guide", np.empty(0), np.empty(0))
+_NOTHING = np.full(1, np.nan)
+_NO_LINES = [Line("Target", "target", _NOTHING, _NOTHING), Line("Gaze", "gaze", _NOTHING, _NOTHING)]
 _WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 
 
@@ -28,21 +27,17 @@ def _span_deg(state: SessionState | None) -> Span:
     return state.plan.span_deg if state else (FIELD_DEG, FIELD_DEG)
 
 
-class LiveTraces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
+class LiveTraces(ChartView):
     """The last seconds of both axes, side by side."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setBackground(shade("card"))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.ci.setContentsMargins(0, 0, 0, 0)
         self._reach_deg = 0.0
-        self.axes = [Axes(), Axes()]
-        for axes, name in zip(self.axes, AXIS_NAMES.values(), strict=True):
-            axes.draw(Chart(f"{name}, live", "Seconds from now", "Position (°)", [_NO_LINE]))
+        labels = "Seconds from now", "Position (°)"
+        self.draw([[Chart(f"{name}, live", *labels, _NO_LINES) for name in AXIS_NAMES.values()]])
+        for axes in self.axes:
             axes.view.setMouseEnabled(x=False, y=False)
             axes.view.setXRange(-TRACE_S, 0, padding=0.02)
-            self.addItem(axes)
 
     def show_glimpse(self, glimpse: Glimpse, state: SessionState | None) -> None:
         """Draw the latest samples."""
