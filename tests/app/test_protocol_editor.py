@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from pursuitlab.app.charts.task_preview import task_preview
 from pursuitlab.app.live.lettering import lacking_font, write
 from pursuitlab.app.window.parts.dialogs import Confirmation
+from pursuitlab.protocols.design import FIELD_DEG
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import Stage
@@ -77,3 +78,8 @@ def test_arabic_is_joined_and_hebrew_runs_from_the_right(qapp):
 
 def test_the_longest_text_shrinks_to_fit(qapp):
     assert write("Look here. " * 90, 54, 800, 600).shape[0] <= 602
+
+
+def test_a_number_that_is_shown_rounded_keeps_its_value(editor):
+    assert editor.form.fields["field_deg"].text() == "28.0725"
+    assert float(editor.form.values()["field_deg"]) == FIELD_DEG
