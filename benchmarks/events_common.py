@@ -1,4 +1,4 @@
-"""The hand-labelled recordings, split so that each person is wholly on one side."""
+"""The Lund 2013 recordings, split so that each person is wholly on one side."""
 
 import csv
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Vidal et al.'s study on the hand-labelled recordings, split by person, and the live indicator.
+"""Vidal et al.'s study on the Lund 2013 recordings, split by person, and the live indicator.
 
 python benchmarks/events_shape.py [study] [stream] [live]
 """
