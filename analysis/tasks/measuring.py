@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from pursuitlab.analysis.following import Unfit
 from pursuitlab.analysis.measures import Measures
+from pursuitlab.analysis.quality import DIRECTIONS
 from pursuitlab.analysis.tasks.block import Block, Findings
 from pursuitlab.analysis.tasks.fluency import find_part
 from pursuitlab.analysis.tasks.methods import METHODS
@@ -11,6 +13,9 @@ from pursuitlab.analysis.tasks.recognition import script_of
 from pursuitlab.analysis.tasks.table import TASKS, Signal, TaskSummary
 from pursuitlab.records.arrays import Floats
 from pursuitlab.records.recording import Recording
+
+#: No eye follows a gliding target like this, so every measure would be the equipment's.
+_NOT_THE_EYE = (Unfit.FROZEN_GAZE, Unfit.MIRRORED, Unfit.OVERSCALED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,10 @@ def _findings(recording: Recording, measures: Measures) -> tuple[Findings, str |
         return Findings([]), "There is no usable gaze."
     block = Block(recording, measures, script, measures.gaze, measures.found)
     found = find(block)
+    for axis, why in measures.unfit.items():
+        if why in _NOT_THE_EYE:
+            where = f"the {DIRECTIONS[axis]} axis"
+            return Findings([], found.condition), why.value.replace("this axis", where)
     missing = f"The target's path has no {TASKS[recording.task].rows} that can be measured."
     return found, None if found.rows else missing
 

@@ -102,3 +102,15 @@ def test_real_sinusoids_have_their_published_frequency(name, gains):
     task = task_of(read_recordings(DATA / f"sine/{name}.csv", screen)[0])
     assert task["condition"] == "horizontal, 0.2 Hz"
     assert gains[0] < task["measures"]["gain"] < gains[1]
+
+
+@pytest.mark.parametrize("name", ["sine", "step_ramp"])
+@pytest.mark.parametrize(("scale", "why"), [(0, "never changed"), (-1, "reversed"), (2.5, "scale")])
+def test_gaze_that_no_eye_made_is_neither_measured_nor_pooled(name, scale, why):
+    sound = performed(name).recording
+    faulty = measured(replace(sound, eyes_deg={"gaze": scale * sound.gaze_deg})).summary
+    assert set(faulty["task"]["measures"].values()) == {None}
+    assert why in faulty["task"]["withheld"]["gain"]
+    alone = measured(sound).summary
+    [pooled] = pool([faulty, alone])
+    assert pooled["measures"] == alone["task"]["measures"]
