@@ -53,9 +53,10 @@ def test_fixation_matches_the_simulated_eye():
     assert drift_deg_s == pytest.approx(tuple(truth.fixation_drift_deg_s), abs=0.08)
 
 
-def test_one_axis_has_no_area():
+@pytest.mark.parametrize("filler", [np.nan, 0.0])
+def test_one_axis_has_no_area(filler):
     recording = drawn(TIME_S, 0, 0 * TIME_S)
-    recording.eyes_deg["gaze"][:, 1] = np.nan
+    recording.eyes_deg["gaze"][:, 1] = filler
     task = task_of(recording)
     assert "one axis" in task["withheld"]["bcea_deg2"]
     assert task["measures"]["vertical_drift_deg_s"] is None
