@@ -13,6 +13,8 @@ from pursuitlab.records.recording import Correction
 
 LEFT_OUT = ("excluded", "blink", "other")
 NOT_SMOOTH = ("saccade", "pso")
+#: The pursuit during a marked saccade is the median velocity over so many such steps either side.
+_FLANK_STEPS, _FLANK_STEP_S = 5, 0.02
 
 
 def corrected_spans_s(corrections: Sequence[Correction], labels: Collection[str]) -> Floats:
@@ -47,13 +49,8 @@ def corrected_saccades(
         )
     )
     kept = ~during(touched_s, found.spans_s.mean(axis=1))
-    starts_deg, ends_deg = (
-        interpolated(at_s, gaze.time_s, gaze.position_deg).T for at_s in marked_s.T
-    )
     spans_s = np.vstack([found.spans_s[kept], marked_s])
-    amplitudes_deg = np.append(
-        found.amplitudes_deg[kept], np.linalg.norm(ends_deg - starts_deg, axis=1)
-    )
+    amplitudes_deg = np.append(found.amplitudes_deg[kept], _amplitudes_deg(gaze, marked_s))
     order = np.argsort(spans_s[:, 0])
     return replace(
         found,
@@ -61,6 +58,17 @@ def corrected_saccades(
         amplitudes_deg=amplitudes_deg[order],
         disturbed_s=merged(np.vstack([_less(found.disturbed_s, smooth_s), not_smooth_s])),
     )
+
+
+def _amplitudes_deg(gaze: Gaze, spans_s: Floats) -> Floats:
+    """Return each marked saccade's size less the pursuit during it, as a detected one's is."""
+    flank_s = np.arange(_FLANK_STEPS + 1) * _FLANK_STEP_S
+    times_s = np.stack([spans_s[:, :1] - flank_s[::-1], spans_s[:, 1:] + flank_s])
+    places_deg = interpolated(times_s.ravel(), gaze.time_s, gaze.position_deg)
+    before_deg, after_deg = places_deg.reshape(len(gaze.axes), *times_s.shape).swapaxes(0, 1)
+    steps_deg = np.concatenate([np.diff(before_deg), np.diff(after_deg)], axis=2)
+    pursued_deg = np.median(steps_deg, axis=2) * np.diff(spans_s).T / _FLANK_STEP_S
+    return np.asarray(np.linalg.norm(after_deg[..., 0] - before_deg[..., -1] - pursued_deg, axis=0))
 
 
 def _less(spans_s: Floats, holes_s: Floats) -> Floats:

@@ -55,3 +55,10 @@ def test_a_saccade_can_be_added_and_taken_away():
 def test_excluding_everything_withholds_everything():
     summary = measure(recording_of(TARGET_DEG, Correction(-1, 99, "excluded"))).summary()
     assert summary["axes"]["x"]["pursuit_gain"] is None
+
+
+@pytest.mark.parametrize("span_s", [(4.69, 4.74), (4.65, 4.78)])
+def test_a_marked_saccade_is_as_large_as_a_detected_one(span_s):
+    gaze_deg = 0.9 * TARGET_DEG + np.clip((TIME_S[:, None] - 4.7) / 0.03, 0, 1) * [-2, 0]
+    found = measure(recording_of(gaze_deg, Correction(*span_s, "saccade"))).saccades
+    assert (found.count, found.median_amplitude_deg) == (1, pytest.approx(2, abs=0.15))
