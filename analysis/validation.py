@@ -85,8 +85,9 @@ class EyeQuality:
 def validate(
     time_s: Floats, eyes_deg: Mapping[str, Floats], looks: Sequence[Look]
 ) -> dict[str, EyeQuality]:
-    """Measure each eye at each point. Samples that never arrived count as lost."""
+    """Measure each eye at each point. A sample that never came, or lacks an axis, is lost."""
     rate_hz = np.nan_to_num(Recording("validation", time_s, {}).rate_hz)
+    whole_deg = {eye: _on_every_axis(eye_deg) for eye, eye_deg in eyes_deg.items()}
     return {
         eye: EyeQuality(
             [
@@ -98,7 +99,7 @@ def validate(
                 for look in looks
             ]
         )
-        for eye, eye_deg in eyes_deg.items()
+        for eye, eye_deg in whole_deg.items()
     }
 
 
@@ -127,6 +128,12 @@ def point_quality(
         std_deg=float(np.sqrt(fick_deg[:, valid].var(axis=1).sum())),
         bcea_deg2=float(-2 * np.pi * np.log(1 - _BCEA_SHARE) * area),
     )
+
+
+def _on_every_axis(eye_deg: Floats) -> Floats:
+    """Blank the samples that lack a recorded axis, as where one EOG channel saturates."""
+    seen = np.isfinite(eye_deg)
+    return np.where((seen == seen.any(axis=0)).all(axis=1, keepdims=True), eye_deg, np.nan)
 
 
 def _directions(angles_deg: Floats) -> Floats:

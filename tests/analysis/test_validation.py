@@ -57,6 +57,16 @@ def test_samples_that_never_arrived_count_as_lost():
     assert quality.fault("gaze", 1) == "The gaze was not seen at 1 of 2 points."
 
 
+def test_an_axis_that_is_lost_at_one_point_is_not_taken_as_exact_there():
+    looks = [Look((0, 0), 0, 1), Look((0, 10), 1, 2)]
+    time_s, gaze_deg = np.arange(200) / 100, np.zeros((200, 2))
+    gaze_deg[100:, 1] = np.nan
+    quality = validate(time_s, {"gaze": gaze_deg}, looks)["gaze"]
+    assert quality.fault("gaze", 1) == "The gaze was not seen at 1 of 2 points."
+    gaze_deg[:, 1] = np.nan
+    assert validate(time_s, {"gaze": gaze_deg}, looks)["gaze"].fault("gaze", 1) is None
+
+
 def distorted(point_deg, bend):
     x, y = np.transpose(point_deg)
     return np.column_stack([2 + 1.15 * x + 0.05 * y + bend * x * x, -1 + 0.9 * y + bend * x * y])
