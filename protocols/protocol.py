@@ -1,6 +1,5 @@
 """Protocols: which trials are shown, in what order and with what words. See docs/protocols.md."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from pursuitlab.protocols.design import CIRCLE_DEG, FIELD_DEG
 from pursuitlab.protocols.steps import Prelude, Step
 from pursuitlab.protocols.tasks import TASKS
 from pursuitlab.protocols.tasks.block import MAX_TEXT, MAX_TRIALS, Block, Stage
+from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.settings import Settings, parse_settings
 from pursuitlab.records.task import Task
@@ -195,12 +195,5 @@ def save_protocol(protocol: Protocol, path: Path, *, overwrite: bool = False) ->
     content = tomli_w.dumps(values, multiline_strings=r"\r" not in repr(values)).encode()
     if len(content) > MAX_BYTES:
         raise PursuitLabError(f"{path}: a protocol may take at most {MAX_BYTES // 10**6} MB")
-    written = path.with_name(f"{path.name}.{os.getpid()}.part") if overwrite else path
-    try:
-        with written.open("xb") as file:
-            file.write(content)
-        written.replace(path)
-    except FileExistsError:
-        raise PursuitLabError(f"{written}: there is already such a file") from None
-    except OSError as error:
-        raise PursuitLabError(f"{path}: cannot be written: {error.strerror}") from None
+    with draft_files([path], overwrite=overwrite) as [draft]:
+        draft.write_bytes(content)

@@ -9,8 +9,8 @@ import tomli_w
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from pursuitlab.records.arrays import Floats
+from pursuitlab.records.drafts import draft_files
 from pursuitlab.records.eog.conversion import EogScale
-from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import Recording, Target
 from pursuitlab.records.screen import Screen, SideCm
 from pursuitlab.records.settings import Settings, parse_settings
@@ -97,10 +97,8 @@ class ColumnMapping(Settings):
 
     def save(self, path: Path) -> None:
         """Write the mapping as TOML."""
-        try:
-            path.write_text(tomli_w.dumps(self.model_dump(exclude_defaults=True)), "utf-8")
-        except OSError as error:
-            raise PursuitLabError(f"{path}: cannot be written: {error.strerror}") from None
+        with draft_files([path], overwrite=True) as [draft]:
+            draft.write_text(tomli_w.dumps(self.model_dump(exclude_defaults=True)), "utf-8")
 
     @classmethod
     def load(cls, path: Path) -> "ColumnMapping":

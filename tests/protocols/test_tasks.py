@@ -126,7 +126,7 @@ def test_a_saved_protocol_loads_back_equal(tmp_path_factory, name, text):
 
 def test_saving_replaces_no_file_unasked(tmp_path):
     (path := tmp_path / "mine.toml").write_text("mine")
-    with pytest.raises(PursuitLabError, match="already"):
+    with pytest.raises(PursuitLabError, match="it exists"):
         save_protocol(load_protocol("quick"), path)
     assert path.read_text() == "mine"
     with pytest.raises(PursuitLabError, match="cannot be written"):
