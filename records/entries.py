@@ -67,7 +67,7 @@ class TrialStart:
 
 @dataclass(frozen=True)
 class TrialEntry:
-    """A line in a list of trials. A file's trials have only the first three fields."""
+    """A line in a list of trials. A file's have only the first three fields, and a visit."""
 
     id: int
     label: str

@@ -19,11 +19,12 @@ from pursuitlab.records.formats.bids_names import (
 )
 from pursuitlab.records.formats.layout import read_with_others
 from pursuitlab.records.reading import Reading
-from pursuitlab.records.recording import AXES, Origin, Recording
+from pursuitlab.records.recording import Origin, Recording
 from pursuitlab.records.tables.document import Document
 from pursuitlab.records.tables.output import text_blocks, write_blocks
 from pursuitlab.records.tables.recording_table import (
     find_named_table,
+    named_columns,
     named_layout,
     read_named_columns,
 )
@@ -34,14 +35,10 @@ _MARKS = ("origin", "status")
 
 def sample_columns(recording: Recording) -> dict[str, Floats]:
     """Return every column of numbers that a recording's table has."""
-    time_s = recording.time_s
-    points_deg = dict(recording.eyes_deg or {"gaze": recording.gaze_deg})
-    if recording.target is not None:
-        points_deg = {"target": remarks.target_per_sample(recording.target, time_s)} | points_deg
-    columns = {"time_s": time_s}
-    for point, point_deg in points_deg.items():
-        columns |= {f"{point}_{axis}_deg": point_deg[:, i] for i, axis in enumerate(AXES)}
-    return columns | remarks.extra_columns(recording)
+    time_s, target = recording.time_s, recording.target
+    target_deg = None if target is None else remarks.target_per_sample(target, time_s)
+    eyes_deg = recording.eyes_deg or {"gaze": recording.gaze_deg}
+    return named_columns(time_s, target_deg, eyes_deg) | remarks.extra_columns(recording)
 
 
 def write_exported(path: Path, recording: Recording) -> None:

@@ -76,8 +76,9 @@ class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
         calibration = None if model is None else Calibration.model_validate_json(model)
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
         facts = {"latency_s": latency_s, "overridden": override is not None}
-        facts["task"] = self.conditions(trial).get("task")
-        if len(frames) and (board := self.conditions(trial).get("stimulus", {}).get("board")):
+        conditions = self.conditions(trial)
+        facts["task"] = conditions.get("task")
+        if len(frames) and (board := conditions.get("stimulus", {}).get("board")):
             drawing = logged_drawing(Board.model_validate(board), frames, onset_s(frames))
             facts |= {"drawing": drawing, "target": None}
         return recorded_fields(gaze, frames, calibration, origin) | facts

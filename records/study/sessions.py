@@ -15,7 +15,7 @@ from pursuitlab.records.study.streams import append_batch
 from pursuitlab.records.version import VERSION
 from pursuitlab.records.visit import VisitNotes
 
-#: Ten minutes at 1200 Hz take 35 MB.
+#: Six minutes at 1200 Hz take 45 MB.
 MIN_FREE_BYTES = 50_000_000
 
 

@@ -64,11 +64,18 @@ def write_table(
     eyes_deg: Mapping[str, Floats] | None = None,
 ) -> None:
     """Write a table that reads back to the very same numbers, gzipped if ``path`` ends in .gz."""
+    write_columns(path, named_columns(time_s, target_deg, eyes_deg or {}))
+
+
+def named_columns(
+    time_s: Floats, target_deg: Floats | None, eyes_deg: Mapping[str, Floats]
+) -> dict[str, Floats]:
+    """Return the time, the target and the eyes under a recording table's headings."""
     points_deg = {} if target_deg is None else {"target": target_deg}
     columns = {"time_s": time_s}
-    for point, point_deg in (points_deg | dict(eyes_deg or {})).items():
+    for point, point_deg in (points_deg | dict(eyes_deg)).items():
         columns |= {f"{point}_{axis}_deg": point_deg[:, i] for i, axis in enumerate(AXES)}
-    write_columns(path, columns)
+    return columns
 
 
 def _is_header(names: list[str]) -> bool:
