@@ -44,6 +44,12 @@ class Gaze:
     #: The standard deviation of the offset between two eyes.
     disagreement_deg: float = 0.0
 
+    @property
+    def live_axes(self) -> list[int]:
+        """The axes without those that hold one value, as a frozen or an untracked one does."""
+        ranges_deg = np.ptp(self.position_deg, axis=1)
+        return [axis for axis, deg in zip(self.axes, ranges_deg, strict=True) if deg > 1e-6]
+
 
 @dataclass(frozen=True, eq=False)
 class Losses:

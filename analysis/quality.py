@@ -88,7 +88,7 @@ def _recording_faults(recording: Recording, gaze: Gaze | None, losses: Losses) -
     yield from _graded(gaze.rounding_deg, ROUNDING_LIMITS_DEG, coarse)
     noisy = f"The gaze is noisy, at {gaze.noise_deg:.2f}° a sample."
     yield from _graded(gaze.noise_deg, NOISE_LIMITS_DEG, noisy)
-    if not (gaze.position_deg != gaze.position_deg[:, :1]).any():
+    if not gaze.live_axes:
         yield "repeat", "The gaze never changed, so the tracker may have frozen."
     if gaze.disagreement_deg > DOUBTFUL_DISAGREEMENT_DEG:
         yield "doubtful", "The two eyes did not move together, so their mean describes neither."

@@ -75,6 +75,8 @@ def supported_saccades(gaze: Gaze | None, found: Saccades | None) -> SaccadeMeas
     """Return the saccades' measures, unless many may have been missed."""
     if gaze is None or found is None or gaze.usable.sum() < LEAST_GAZE_S * gaze.rate_hz:
         return SaccadeMeasures(withheld="There is too little usable gaze to count saccades.")
+    if not gaze.live_axes:
+        return SaccadeMeasures(withheld="The gaze never changed.")
     if gaze.rate_hz < DOUBTFUL_RATE_HZ:
         return SaccadeMeasures(withheld="The tracker is too slow to count saccades.")
     if found.threshold_deg > UNCOUNTED_DEG:

@@ -126,19 +126,13 @@ def _measured(block: Block, hold: Hold) -> tuple[Row, Points]:
         return row | {"fault": "the eye looked away"}, nothing
     return row | {
         "fault": None,
-        "axes": _live_axes(block),
+        "axes": block.gaze.live_axes,
         "noise_deg": block.gaze.noise_deg,
         "seen_s": plain(len(kept_deg) / block.gaze.rate_hz),
         "covariance_deg2": np.cov(kept_deg.real, kept_deg.imag).tolist(),
         "drift": slow_phases(block, start_s, hold.end_s),
         "jerks": _square_wave_jerks(block, start_s, hold.end_s),
     }, kept_deg - kept_deg.mean()
-
-
-def _live_axes(block: Block) -> list[int]:
-    """Leave out an axis that a file fills with one value, which would pass for perfect fixation."""
-    ranges_deg = np.ptp(block.gaze.position_deg, axis=1)
-    return [axis for axis, deg in zip(block.gaze.axes, ranges_deg, strict=True) if deg > 1e-6]
 
 
 def _square_wave_jerks(block: Block, start_s: float, end_s: float) -> list[Row]:

@@ -111,6 +111,7 @@ def test_gaze_that_no_eye_made_is_neither_measured_nor_pooled(name, scale, why):
     faulty = measured(replace(sound, eyes_deg={"gaze": scale * sound.gaze_deg})).summary
     assert set(faulty["task"]["measures"].values()) == {None}
     assert why in faulty["task"]["withheld"]["gain"]
+    assert (faulty["saccades"]["count"] is None) == (scale == 0)
     alone = measured(sound).summary
     [pooled] = pool([faulty, alone])
     assert pooled["measures"] == alone["task"]["measures"]
