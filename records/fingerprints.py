@@ -31,10 +31,15 @@ def fingerprint(recording: Recording, file: str | None = None) -> Fingerprint:
     seen = [deg for _, deg in sorted(recording.eyes_deg.items()) if np.isfinite(deg).any()]
     target = recording.target
     return Fingerprint(
-        file,
+        file and name_digest(file),
         _digest(recording.time_s, start_s, seen) if seen else None,
         "" if target is None else _digest(target.time_s, start_s, [target.position_deg]),
     )
+
+
+def name_digest(name: str) -> str:
+    """Return what recognises a trial's name without telling it, since it may name a person."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
 def content_digest(path: Path) -> str:

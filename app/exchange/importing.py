@@ -9,7 +9,7 @@ from pathlib import Path
 from pursuitlab.app.failures import problem_with
 from pursuitlab.records.entries import Subject, TrialEntry
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.fingerprints import content_digest, fingerprint
+from pursuitlab.records.fingerprints import content_digest, fingerprint, name_digest
 from pursuitlab.records.formats.bids_names import session_of
 from pursuitlab.records.reading import OnProgress, OnStage, Reading, quietly
 from pursuitlab.records.screen import Screen
@@ -66,7 +66,9 @@ class Importer:
         content = content_digest(file.path)
         for place, entry in enumerate(entries):
             recording = file.recording(entry.id)
-            label = replace(recording, source=printable(file.path.name)).name
+            # A file of several people names each trial by its person, and a study holds no names.
+            trial = f"{recording.trial or ''} ".removeprefix(f"{entry.subject} ").strip() or None
+            label = replace(recording, source=printable(file.path.name), trial=trial).name
             session = session_of(recording.trial)
             arrivals.append(
                 Arrival(
@@ -91,7 +93,8 @@ class Importer:
             recording, subject = source.recording(entry.id), subjects[entry.subject or ""]
             marks = fingerprint(recording)
             if marks.gaze is None:
-                marks = replace(marks, file=f"{entry.started_at} {entry.subject} {entry.id}")
+                place_name = f"{entry.started_at} {entry.subject} {entry.id}"
+                marks = replace(marks, file=name_digest(place_name))
             return Arrival(
                 recording,
                 entry,

@@ -164,6 +164,8 @@ def _delete(connection: sqlite3.Connection, code: str) -> None:
         "UPDATE copies SET path = ? WHERE id = ?",
         [(word.sub(_ERASED, path), copy) for path, copy in paths],
     )
+    if any(word.search(path) for (path,) in connection.execute("SELECT path FROM chosen_norm")):
+        connection.execute("DELETE FROM chosen_norm")
     connection.execute("INSERT INTO unfinished_erasures DEFAULT VALUES")
 
 

@@ -115,6 +115,7 @@ def test_erasure_leaves_no_byte_and_spares_the_others(study):
     record_withdrawn(study)
     study.log_copy("report", f"{CODE}.pdf", [CODE])
     study.log_copy("backup", f"before {CODE} left")
+    study.choose_norm(study.path / f"{CODE}.norm")
     before = study.stream(1, "gaze").tobytes()
     erasure = study.erase_subject(CODE)
     assert traces_in(study.path) == []

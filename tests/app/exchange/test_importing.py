@@ -161,6 +161,18 @@ def test_one_participant_is_taken_from_an_export_of_several(command, tmp_path):
     assert [(r.subject, r.gaze_deg[0, 0]) for r in read_recordings(tmp_path / "s")] == [("S1", 0)]
 
 
+def test_a_participants_name_stays_out_of_the_study(command, tmp_path):
+    header = "Recording timestamp [ms],Participant name,Recording name,"
+    header += "Gaze point X [DACS px],Gaze point Y [DACS px]\n"
+    rows = [f"{10 * n},{who},R1,{9 + n},500\n" for who in ("Zq One", "Zq Two") for n in range(9)]
+    (path := tmp_path / "export.csv").write_text(header + "".join(rows))
+    words = ["import", path, "--study", tmp_path / "s", "--subject", "S1", "--person", "Zq Two"]
+    words += ["--screen", "53x30", "--resolution", "1920x1080", "--distance", "60"]
+    assert command(*words)[0] == 0
+    assert not any(b"Zq T" in file.read_bytes() for file in (tmp_path / "s").iterdir())
+    assert "R1" in command("trials", tmp_path / "s")[1]
+
+
 def test_an_import_hides_no_unfinished_run_and_outlives_its_file(study, files):
     run = study.start_run(study.start_visit("S1"), {}, {}, 3)
     expected = read_recordings(files[0])[0]
