@@ -43,6 +43,14 @@ def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
     return found | fixation.steadiness([row for row in valid(rows) if row["side"] != "centre"])
 
 
+def objection(rows: Sequence[Row]) -> str | None:
+    """Return why nothing was measured, if no hold at a side could be."""
+    sides = [row for row in rows if row["side"] != "centre"]
+    if not sides or valid(sides):
+        return None
+    return f"No hold at a side could be measured, because {sides[0]['fault']}."
+
+
 def _side(place_deg: complex) -> str:
     if abs(place_deg) < CENTRE_DEG:
         return "centre"

@@ -36,6 +36,6 @@ METHODS: dict[Task | None, Method] = {
     "prosaccade": Method(find_responses, prosaccade.estimates, prosaccade.objection),
     "antisaccade": Method(find_responses, antisaccade.estimates),
     "fixation": Method(fixation.find_holds, fixation.estimates),
-    "gaze_holding": Method(gaze_holding.find_holds, gaze_holding.estimates),
+    "gaze_holding": Method(gaze_holding.find_holds, gaze_holding.estimates, gaze_holding.objection),
     "fluency": Method(None, fluency.estimates),
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pursuitlab.analysis.following import MOST_POSITION_GAIN
 from pursuitlab.analysis.tasks.estimates import Estimate, average, valid
 from pursuitlab.analysis.tasks.table import Row
 from pursuitlab.records.arrays import Floats
@@ -42,6 +43,8 @@ def estimates(rows: Sequence[Row]) -> dict[str, Estimate]:
 def objection(rows: Sequence[Row]) -> str | None:
     """Return why these answers cannot be taken for pro-saccades, if they cannot."""
     answers = valid(rows)
+    if answers and np.median([row["gain"] for row in answers]) > MOST_POSITION_GAIN:
+        return "The gaze jumped over twice as far as the target: check its scale."
     away = sum(not row["towards"] or bool(row["reversed"]) for row in answers)
     if away < max(MOST_AWAY * len(answers), min(2, len(answers)), 1):
         return None

@@ -1,8 +1,10 @@
 """Fixation and gaze holding."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from task_blocks import drawn, performed, saccade, task_of
+from task_blocks import drawn, measured, performed, saccade, task_of
 
 TIME_S = np.arange(21 * 250) / 250
 
@@ -66,3 +68,11 @@ def test_one_axis_has_no_area(filler):
 def test_an_eye_that_looks_elsewhere_is_not_called_steady():
     task = task_of(drawn(TIME_S, 0, 0 * TIME_S + 12))
     assert set(task["measures"].values()) == {None}
+
+
+def test_gaze_that_stays_at_the_centre_is_no_good_gaze_holding():
+    target_deg = np.array([0.0, 20, 0, -20, 0])[(TIME_S / TIME_S[-1] * 4.99).astype(int)]
+    recording = replace(drawn(TIME_S, target_deg, 0 * TIME_S), task="gaze_holding")
+    quality = measured(recording).summary["quality"]
+    assert quality["verdict"] == "doubtful"
+    assert "No hold at a side" in quality["reason"]

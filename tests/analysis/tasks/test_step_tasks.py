@@ -93,6 +93,14 @@ def test_prosaccades_match_the_simulated_eye(rate_hz):
         assert found["horizontal_velocity_limit_deg_s"] == pytest.approx(500, rel=0.05)
 
 
+def test_gaze_at_the_wrong_scale_gives_no_prosaccades():
+    recording = performed("prosaccade", {"count": 6}).recording
+    eyes_deg = {eye: 2.5 * gaze_deg for eye, gaze_deg in recording.eyes_deg.items()}
+    summary = measured(replace(recording, eyes_deg=eyes_deg)).summary
+    assert set(summary["task"]["measures"].values()) == {None}
+    assert "check its scale" in summary["quality"]["reason"]
+
+
 def test_the_known_latency_of_the_equipment_is_taken_off():
     recording = performed("prosaccade", SIZES, rate_hz=300, blinks_per_min=0).recording
     late = replace(recording, time_s=recording.time_s + 0.03)
