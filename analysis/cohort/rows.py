@@ -23,6 +23,7 @@ def usable_rows(table: TrialTable, question: Question) -> TrialTable:
         table = table.without(~is_wanted, f"in which {heading} is not {value}")
     table = table.without(table.holds("excluded", *_YES), "marked as excluded")
     table = table.without(table.holds("status", "interrupted"), "marked as interrupted")
+    table = table.without(table.holds("verdict", "repeat"), 'whose verdict is "repeat"')
     table = table.without(table.holds(question.person, *_TOTALS), "of totals")
     for heading in (question.person, *question.target):
         table = table.without(table.categories(heading).index < 0, f"with no {heading}")

@@ -211,11 +211,13 @@ def cohort_study(study):
     study.exclude(record_trial(study, visit, 20, "measured"), "sneezed")
     record_trial(study, visit, 21, "measured", "stopped")
     record_trial(study, visit, 22, "simulated")
+    poor = record_trial(study, visit, 23, "measured")
     result = analyse(study.recording(1), AnalysisSettings(models=["gain_delay"])).result()
     for entry in study.trials():
         is_patient = int(entry.subject[1]) % 2
         result.summary["axes"]["x"]["pursuit_gain"] = 0.9 - 0.3 * is_patient + entry.id / 1000
         result.summary["quality"]["data_loss"] = is_patient / 10 + entry.id / 1000
+        result.summary["quality"]["verdict"] = "repeat" if entry.id == poor else "good"
         study.save_result(entry.id, result, study.companions(entry.id))
     return study
 
@@ -224,9 +226,8 @@ def test_a_study_is_classified_by_its_usable_real_trials(cohort_study):
     summary = found(cohort_study.path, "group", "subject")
     assert (summary["trials"], summary["simulated"], summary["accuracy"]) == (12, False, 1)
     assert (summary["predictors"], summary["positive"]) == (["x_pursuit_gain"], "PD")
-    assert [word in " ".join(summary["notes"]) for word in ("excluded", "interr", "simul")] == [
-        True
-    ] * 3
+    for word in ("excluded", "interrupted", "simulated", "repeat"):
+        assert word in " ".join(summary["notes"])
 
 
 def test_the_window_gives_the_same_numbers_and_can_cancel(
