@@ -40,7 +40,7 @@ ROOMY_S = 4.0
 def small_disk(folder):
     disk = folder / "disk"
     disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=128m", "tmpfs", disk]
     if subprocess.run(mount, capture_output=True).returncode:
         raise UnavailableError("mounting is not allowed")
     try:

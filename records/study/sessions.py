@@ -15,8 +15,8 @@ from pursuitlab.records.study.streams import append_batch
 from pursuitlab.records.version import VERSION
 from pursuitlab.records.visit import VisitNotes
 
-#: Six minutes at 1200 Hz take 45 MB.
-MIN_FREE_BYTES = 50_000_000
+#: The longest trial, of ten minutes, takes 75 MB at 1200 Hz.
+MIN_FREE_BYTES = 100_000_000
 
 
 def add_visit(
