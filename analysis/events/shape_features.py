@@ -10,12 +10,6 @@ from pursuitlab.records.arrays import Bools, Floats, Ints
 MEASURES = ("slope", "range", "mean velocity", "variance", "integral", "energy", "waveform length")
 #: A feature asks whether a measure stays within its bounds for this many windows in a row.
 RUNS = (3, 4, 5)
-FEATURE_NAMES = tuple(
-    f"{measure} of {signal}, {run} windows"
-    for run in RUNS
-    for signal in ("x", "y", "x and y")
-    for measure in MEASURES
-)
 #: The paper's window lengths, each with its step.
 STEPS_S = {0.08: 0.05, 0.1: 0.06, 0.12: 0.07, 0.14: 0.08, 0.16: 0.09}
 

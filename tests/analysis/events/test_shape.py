@@ -4,7 +4,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from pursuitlab.analysis.events import EventSettings, detect, following_confidence
-from pursuitlab.analysis.events.shape_features import FEATURE_NAMES, Bounds, Windows, binary
+from pursuitlab.analysis.events.shape_features import Bounds, Windows, binary
 from pursuitlab.analysis.events.shape_training import mrmr, mutual_information, neighbours_of
 from pursuitlab.records.recording import Recording
 
@@ -35,7 +35,7 @@ def test_the_measures_are_those_of_the_papers_table():
 def test_a_feature_needs_a_whole_run_of_windows_within_the_bounds():
     measures = np.tile(np.array([10.9, 9.1, 10, 10, 10, 11.1, 10])[:, None], 21)
     features = binary(Bounds(np.full(21, 10.0), np.full(21, 2.0), 0.5).margins(measures))
-    assert features.shape[1] == len(FEATURE_NAMES) == 63
+    assert features.shape[1] == 63
     rows = [np.flatnonzero(column).tolist() for column in features[:, ::21].T]
     assert rows == [[2, 3, 4], [3, 4], [4]]
 
