@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.app.analysing.jobs import Job, Progress, stored_job
 from pursuitlab.app.readout import Summary, marks
 from pursuitlab.records.entries import TrialEntry
@@ -77,7 +78,8 @@ class Shelf:
         """Return the job that analyses a trial with the settings that it last had."""
         if isinstance(item.source, Study):
             return stored_job(item.source, item.entry.id)
-        return Job(*item.key, reading=item.source.reading)
+        settings = AnalysisSettings(**(self.summary(item) or {}).get("settings", {}))
+        return Job(*item.key, settings, item.source.reading)
 
     def is_current(self, item: Item) -> bool:
         """Tell whether a trial has a result that analysing again would not change."""

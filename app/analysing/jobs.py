@@ -1,7 +1,7 @@
 """One trial's analysis as a job, which the window, the command line and workers all run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -52,6 +52,12 @@ def stored_job(study: Study, trial: int) -> Job:
     summary = study.summary(trial) or {}
     settings = parse_settings(AnalysisSettings, summary.get("settings", {}), f"trial {trial}")
     return Job(study.path, trial, settings, jointly=bool(summary.get("jointly")))
+
+
+def refitted(job: Job, settings: AnalysisSettings, *, jointly: bool, keeps_task: bool) -> Job:
+    """Give one of many jobs their common settings. A task that was stated is each trial's own."""
+    own = {"task": job.settings.task} if keeps_task else {}
+    return replace(job, settings=settings.model_copy(update=own), jointly=jointly)
 
 
 def run_job(job: Job) -> Iterator[Progress]:

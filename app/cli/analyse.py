@@ -13,7 +13,7 @@ from pursuitlab.analysis.tasks.pooling import pool_blocks
 from pursuitlab.app import readout
 from pursuitlab.app.analysing.batch import run_jobs
 from pursuitlab.app.analysing.blocks import pooled_groups
-from pursuitlab.app.analysing.jobs import Job, Progress, validation_trials
+from pursuitlab.app.analysing.jobs import Job, Progress, refitted, stored_job, validation_trials
 from pursuitlab.app.charts.chart import Sheet
 from pursuitlab.app.charts.tasks import task_sheet
 from pursuitlab.app.charts.traces import View
@@ -86,9 +86,10 @@ def analyse(arguments: Namespace) -> int:
 
 def reanalyse(arguments: Namespace) -> int:
     """Replace the stored result of every trial in a study."""
-    template = _template(arguments)
+    settings = _template(arguments).settings
+    how = {"jointly": arguments.jointly, "keeps_task": "task" not in settings.model_fields_set}
     with existing_study(arguments.study, writable=True) as study:
-        jobs = [replace(template, source=study.path, trial=entry.id) for entry in study.trials()]
+        jobs = [refitted(stored_job(study, entry.id), settings, **how) for entry in study.trials()]
         stored = 0
         for progress, result in _results(jobs):
             study.save_result(progress.job.trial, result, progress.companions, progress.corrections)

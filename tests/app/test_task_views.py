@@ -13,6 +13,7 @@ from pursuitlab.analysis import analyse
 from pursuitlab.analysis.settings import AnalysisSettings
 from pursuitlab.app import readout
 from pursuitlab.app.window.review.tabs import POOLED, TASK
+from pursuitlab.records.study import Study
 
 
 @pytest.fixture
@@ -72,3 +73,13 @@ def test_stating_the_task_in_review_pools_the_whole_file_as_that(window, until, 
     aligned = review.tabs.charts[POOLED].sheet[0][1]
     assert [len(line.x) for line in aligned.lines if line.label == "Onset"] == [12]
     assert window.notice.text() == ""
+    assert review._shelf.job(review.trials.items[1]).settings.task == "antisaccade"
+
+
+def test_other_settings_for_every_trial_leave_each_its_stated_task(command, antisaccades, tmp_path):
+    folder = tmp_path / "study"
+    command("import", antisaccades, "--study", folder, "--subject", "S1")
+    command("reanalyse", folder, "--set", "task=antisaccade")
+    assert command("reanalyse", folder, "--set", "models=linear")[0] == 0
+    with Study(folder) as study:
+        assert study.summary(1)["task"]["name"] == "antisaccade"

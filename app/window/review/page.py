@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from pursuitlab.app.analysing.jobs import Job, Progress
+from pursuitlab.app.analysing.jobs import Job, Progress, refitted
 from pursuitlab.app.charts.traces import View
 from pursuitlab.app.lab import TrialSaved
 from pursuitlab.app.readout import Summary
@@ -250,10 +250,12 @@ class ReviewPage(QWidget):
             self._result = None
             self._draw()
             self._workspace.lab.analyse(replace(job, stepwise=True, **changes))
+            task = changes["settings"].task
             if is_for_all:
                 others = [other for other in self.trials.items if other.key != item.key]
-                self._queue(lambda: [replace(self._shelf.job(o), **changes) for o in others])
-            elif (task := changes["settings"].task) != job.settings.task:
+                anew = partial(refitted, **changes, keeps_task=task == job.settings.task)
+                self._queue(lambda: [anew(self._shelf.job(other)) for other in others])
+            elif task != job.settings.task:
                 jobs = partial(restating_jobs, self._shelf, item, task)
                 self._workspace.in_background(jobs, self.blocks.expect)
 
