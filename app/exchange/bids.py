@@ -21,6 +21,8 @@ from pursuitlab.records.version import VERSION
 
 BIDS_VERSION = "1.11.1"
 _EVENTS = f"Model-labelled by PursuitLab {VERSION}'s learned detector, in the mean of the eyes."
+#: The keys of a task's rows that hold a reading of the recording's clock, and not a duration.
+_INSTANTS = ("time_s", "end_s")
 _PARTICIPANTS = {
     "code": "The subject's code in the study.",
     "birth_year": "The year of birth.",
@@ -135,9 +137,22 @@ def _events(recording: Recording) -> list[tuple[float, float, str]]:
     return [(start, end, label) for label in LABELS for start, end in events.spans(label).tolist()]
 
 
+def _earlier(part: Any, shift_s: float) -> Any:
+    """Return part of a task's summary with each instant in it ``shift_s`` earlier."""
+    if isinstance(part, list):
+        return [_earlier(each, shift_s) for each in part]
+    if not isinstance(part, dict):
+        return part
+    return {
+        key: value - shift_s if key in _INSTANTS and value else _earlier(value, shift_s)
+        for key, value in part.items()
+    }
+
+
 def _write_fits(start: Path, result: Result, shift_s: float, start_s: float) -> None:
     """Write a trial's numbers, and what each model makes of the target."""
-    write_json(Path(f"{start}_beh.json"), findings(result.summary))
+    task = _earlier(result.summary["task"], shift_s)
+    write_json(Path(f"{start}_beh.json"), findings(result.summary) | {"task": task})
     outputs = {
         name.replace("/output", "").replace("/", "_"): values
         for name, values in result.curves.items()

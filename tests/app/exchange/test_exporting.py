@@ -26,6 +26,7 @@ from pursuitlab.records.entries import Subject
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.sources import RecordingFile, read_recordings
 from pursuitlab.records.study import Study
+from pursuitlab.records.tables.recording_table import write_table
 from pursuitlab.records.visit import VisitNotes
 
 FORMULA, EPOCH_S = "=1+1;@A1/../é", 1_700_000_000
@@ -245,3 +246,15 @@ def test_a_folder_of_samples_is_a_source_with_its_subjects_and_visits(source, co
     assert import_sources(folder, tmp_path / "again")[0].added == (1, 2, 3)
     with Study(tmp_path / "again") as again:
         assert sorted(visit.subject for visit in again.visits()) == [FORMULA, "S2"]
+
+
+def test_the_times_of_a_tasks_rows_give_no_date_away(tmp_path):
+    time_s = np.arange(720) / 120
+    sine_deg = np.column_stack([10 * np.sin(0.8 * np.pi * time_s), 0 * time_s])
+    file = tmp_path / "sine.csv"
+    write_table(file, EPOCH_S + time_s, target_deg=sine_deg, eyes_deg={"gaze": 0.9 * sine_deg})
+    import_sources(file, tmp_path / "study", "S1")
+    out = export_study(tmp_path / "study", "bids", tmp_path / "bids").path
+    rows = json.loads(next(out.rglob("*fits_beh.json")).read_text())["task"]["rows"]
+    assert 0 < rows[0]["time_s"] < rows[0]["end_s"] < 6
+    assert not re.search(rf"(?<![\d.]){EPOCH_S // 10}\d", text_of(out))
