@@ -20,11 +20,16 @@ def idle_time(visit: Visit) -> timedelta:
     return abs(datetime.now().astimezone() - (visit.last_recorded_at or visit.started_at))
 
 
+def can_go_on(visit: Visit) -> bool:
+    """Tell whether a visit is recent enough for more trials to be filed under it."""
+    return idle_time(visit) < VISIT_DAY
+
+
 def open_visit(visits: Sequence[Visit]) -> Visit | None:
     """Return the one of a subject's visits that another protocol may join, if any."""
     recorded = [visit for visit in visits if visit.last_recorded_at]
     last = max(recorded, key=lambda visit: visit.id, default=None)  # A clock can be set back.
-    return last if last and idle_time(last) < VISIT_DAY else None
+    return last if last and can_go_on(last) else None
 
 
 def add_subject(study: Study, subject: Subject) -> None:

@@ -22,7 +22,7 @@ from pursuitlab.app.live.setup import (
 )
 from pursuitlab.app.readout import number
 from pursuitlab.app.unattended import Attendant, run_unattended
-from pursuitlab.app.visiting import open_visit
+from pursuitlab.app.visiting import VISIT_DAY, open_visit
 from pursuitlab.drivers.check import NothingUsableError, listen
 from pursuitlab.drivers.interface import Surroundings
 from pursuitlab.drivers.trackers import TRACKERS, tracker_settings
@@ -117,7 +117,8 @@ def _plan(arguments: Namespace) -> Plan:
         if run is None or run.protocol["name"] != protocol.name:
             raise PursuitLabError(
                 f"{arguments.study}: the last run of {arguments.subject} is no unfinished "
-                f"'{protocol.name}', so there is nothing to resume"
+                f"'{protocol.name}' of the last {VISIT_DAY.total_seconds() / 3600:g} hours, so "
+                "there is nothing to resume"
             )
         unattended = replace(run, protocol={**run.protocol, **changes})
         return plan_resumption(arguments.subject, unattended, setup)

@@ -9,6 +9,7 @@ import numpy as np
 from pursuitlab.app.live.presenter import Opened
 from pursuitlab.app.live.scenes import Span
 from pursuitlab.app.live.setup import Setup
+from pursuitlab.app.visiting import can_go_on
 from pursuitlab.drivers.trackers import TRACKERS
 from pursuitlab.protocols.protocol import Protocol
 from pursuitlab.protocols.steps import Step
@@ -101,9 +102,10 @@ def steps_of(protocol: Protocol, setup: Setup) -> list[Step]:
 
 
 def resumable_run(study: Study, subject: str) -> Run | None:
-    """Return the subject's last run if it has trials left."""
+    """Return the subject's last run if it has trials left, and its visit can still go on."""
     runs = study.runs(parse_settings(Subject, {"code": subject}, "subject").code)
-    return runs[-1] if runs and runs[-1].remaining_steps else None
+    is_open = runs and runs[-1].remaining_steps and can_go_on(study.visit(runs[-1].visit))
+    return runs[-1] if is_open else None
 
 
 def plan_resumption(subject: str, run: Run, setup: Setup | None = None) -> Plan:

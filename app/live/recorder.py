@@ -6,15 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from pursuitlab.analysis.fluency.tracking import why_excluded
-from pursuitlab.drivers.ring import Ring, RingReader
+from pursuitlab.app.live.drift import Accepted
+from pursuitlab.app.live.rig import Rig
+from pursuitlab.drivers.ring import RingReader
 from pursuitlab.records.arrays import Records
+from pursuitlab.records.entries import TrialStart
 from pursuitlab.records.errors import PursuitLabError
-from pursuitlab.records.recording import eyes_of
+from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import blank
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.study.erasure import rescue_folder
-from pursuitlab.records.study.streams import STREAMS, target_of
+from pursuitlab.records.study.streams import STREAMS, recorded_fields
 
 #: With the tracker's and the disk's own delays, a crash then costs well under half a second.
 COMMIT_INTERVAL_S = 0.15
@@ -25,10 +28,14 @@ _TAIL_S = 0.5
 class Recorder:
     """Commits small batches. Rows that the disk refuses wait in memory and are offered again."""
 
-    def __init__(self, study: Study, trial: int, gaze: Ring, frames: Ring) -> None:
+    def __init__(
+        self, study: Study, trial: int, start: TrialStart, accepted: Accepted | None, rig: Rig
+    ) -> None:
         self.trial = trial
+        # A rescue cannot count on reading these from the study.
+        self._start, self._accepted = start, accepted
         self._study, self._visit_token = study, study.visit_token(trial)
-        self._gaze, self._frames = RingReader(gaze), RingReader(frames)
+        self._gaze, self._frames = RingReader(rig.gaze), RingReader(rig.frames)
         self._unsaved: dict[str, list[Records]] = {"gaze": [], "frames": []}
         self._committed_s = -np.inf
         self._newest_gaze_s = -np.inf
@@ -104,28 +111,35 @@ class Recorder:
         return not self.problem
 
     def _rescue(self) -> Path:
-        """Write the whole trial as a recording table outside the study, and return its path."""
-        from pursuitlab.records.tables.recording_table import write_table
+        """Write the trial outside the study as an export would, and return its table's path."""
+        from pursuitlab.records.formats.exported import write_exported
 
-        gaze, frames = (
-            np.concatenate([self._saved(name), *rows]) for name, rows in self._unsaved.items()
-        )
         folder = rescue_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         own = Path(tempfile.mkdtemp(dir=folder, prefix=f"{self._visit_token}-"))
-        path = own / f"trial-{self.trial}.csv"
-        target_deg = target_of(frames, 0.0).at(gaze["time_s"]) if len(frames) else None
-        write_table(path, gaze["time_s"], target_deg=target_deg, eyes_deg=eyes_of(gaze))
+        write_exported(path := own / f"trial-{self.trial}.csv", self._recording())
         return path
+
+    def _recording(self) -> Recording:
+        """Return the trial as the study would, if it had taken every row."""
+        start, accepted, is_whole = self._start, self._accepted, self._interruption is None
+        try:
+            saved = {name: self._study.stream(self.trial, name) for name in STREAMS}
+        except PursuitLabError:  # The disk is gone, and with it the rows that it took.
+            saved, is_whole = {name: blank(kind, 0) for name, kind in STREAMS.items()}, False
+        gaze, frames = (np.concatenate([saved[n], *rows]) for n, rows in self._unsaved.items())
+        calibration = accepted.calibration if accepted else None
+        return Recording(
+            source="rescued",
+            origin=start.origin,
+            status="complete" if is_whole else "interrupted",
+            latency_s=start.latency_s,
+            overridden=bool(accepted and accepted.override),
+            **recorded_fields(gaze, frames, calibration, start.origin, start.conditions),
+        )
 
     def _exclude_if_poorly_tracked(self) -> None:
         """Mark a part of design fluency. Only here, so that including it again is final."""
-        is_fluency = self._study.conditions(self.trial).get("task") == "fluency"
+        is_fluency = self._start.conditions["task"] == "fluency"
         if is_fluency and (reason := why_excluded(self._study.recording(self.trial))):
             self._study.exclude(self.trial, reason)
-
-    def _saved(self, name: str) -> Records:
-        try:
-            return self._study.stream(self.trial, name)
-        except PursuitLabError:  # The disk is gone, and with it the rows that it took.
-            return blank(STREAMS[name], 0)

@@ -77,7 +77,7 @@ class Rig:
         return question
 
     def poll(self) -> list[object]:
-        """Return what a session must react to: ``Trouble``, ``Shown`` and ``KeyPressed``."""
+        """Return what a session reacts to: ``Trouble``, ``Shown``, ``Picture``, ``KeyPressed``."""
         events: list[object] = []
         for name, link in self._links.items():
             for reply in link.receive():

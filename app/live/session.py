@@ -274,7 +274,7 @@ class Session:
             start = self._plan.trial_start(step, stimulus, self._rig.opened, calibration, drift)
             self._study.set_remaining_steps(start.run, self._course.remaining)
             trial = self._study.start_trial(start)
-            self._recorder = Recorder(self._study, trial, self._rig.gaze, self._rig.frames)
+            self._recorder = Recorder(self._study, trial, start, self._keeper.accepted, self._rig)
         except StorageError as error:
             self._react(Trouble(str(error), restart=False))
             return

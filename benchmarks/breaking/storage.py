@@ -83,7 +83,8 @@ def full_disk_for_good(_, folder):
         expect(named, "no rescued file was named")
         [rescued] = read_recordings(named[1])
         steps_s = np.diff(rescued.time_s)
-        expect(steps_s.sum() > ROOMY_S and np.ptp(steps_s) < 1e-4, "the rescue is not whole")
+        is_whole = steps_s.sum() > ROOMY_S - 0.05 and np.ptp(steps_s) < 1e-4
+        expect(is_whole and rescued.status == "complete", "the rescue is not whole")
         command(*RUN, disk / "study", status=1, says="the disk is full")
         with sound_study(disk / "study") as study:
             expect(outcomes(study) == ["the program stopped"], f"trials: {outcomes(study)}")

@@ -8,8 +8,6 @@ from typing import Any
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.fingerprints import fingerprint
-from pursuitlab.records.fluency.board import Board
-from pursuitlab.records.fluency.drawing import logged_drawing
 from pursuitlab.records.packing import unpack
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.study.checks import StudyChecks
@@ -19,7 +17,6 @@ from pursuitlab.records.study.norms import StudyNorms
 from pursuitlab.records.study.results import StudyResults
 from pursuitlab.records.study.sessions import StudySessions
 from pursuitlab.records.study.streams import (
-    onset_s,
     read_arrays,
     read_stream,
     readable,
@@ -76,12 +73,7 @@ class Study(StudySessions, StudyNorms, StudyResults, StudyErasure, StudyChecks):
         calibration = None if model is None else Calibration.model_validate_json(model)
         gaze, frames = self.stream(trial, "gaze"), self.stream(trial, "frames")
         facts = {"latency_s": latency_s, "overridden": override is not None}
-        conditions = self.conditions(trial)
-        facts["task"] = conditions.get("task")
-        if len(frames) and (board := conditions.get("stimulus", {}).get("board")):
-            drawing = logged_drawing(Board.model_validate(board), frames, onset_s(frames))
-            facts |= {"drawing": drawing, "target": None}
-        return recorded_fields(gaze, frames, calibration, origin) | facts
+        return recorded_fields(gaze, frames, calibration, origin, self.conditions(trial)) | facts
 
     def _imported(self, trial: int) -> dict[str, Any]:
         [(facts,)] = self._select("SELECT facts FROM trials WHERE id = ?", [trial])

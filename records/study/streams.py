@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,8 @@ import numpy as np
 from pursuitlab.records.arrays import Floats, Records
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.errors import PursuitLabError
+from pursuitlab.records.fluency.board import Board
+from pursuitlab.records.fluency.drawing import logged_drawing
 from pursuitlab.records.recording import Origin, Recording, Target, eyes_of
 from pursuitlab.records.samples import FRAME, GAZE, blank
 
@@ -99,18 +101,26 @@ def _batches(
 
 
 def recorded_fields(
-    gaze: Records, frames: Records, calibration: Calibration | None, origin: Origin
+    gaze: Records,
+    frames: Records,
+    calibration: Calibration | None,
+    origin: Origin,
+    conditions: Mapping[str, Any],
 ) -> dict[str, Any]:
     """Return what the raw rows give of a recording: the movement alone, timed from its onset."""
     start_s, end_s = (onset_s(frames), frames["time_s"][-1]) if len(frames) else (0.0, -np.inf)
     seen = calibration.eyes_deg(gaze, target_of(frames, 0.0)) if calibration else eyes_of(gaze)
+    board = conditions.get("stimulus", {}).get("board") if len(frames) else None
+    drawing = logged_drawing(Board.model_validate(board), frames, start_s) if board else None
     # A replayed file sends its own samples and no others, so none of them is surplus.
     kept = (gaze["time_s"] >= start_s) & (gaze["time_s"] <= end_s) | (origin == "replayed")
     gaze, frames = gaze[kept], frames[frames["stimulus_time_s"] >= 0]
     return {
         "time_s": np.asarray(gaze["time_s"] - start_s),
         "eyes_deg": {eye: eye_deg[kept] for eye, eye_deg in seen.items()},
-        "target": target_of(frames, start_s) if len(frames) else None,
+        "target": target_of(frames, start_s) if len(frames) and not board else None,
+        "drawing": drawing,
+        "task": conditions.get("task"),
         "pupils_mm": _measured(gaze, "pupil_mm"),
         "eye_positions_mm": _measured(gaze, "eye_mm"),
         "late_frames": int(frames["late"].sum()),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from exchange_files import assert_same
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from shared_data import DATA, needs_data
@@ -178,16 +179,29 @@ def test_a_full_disk_costs_no_sample_once_there_is_room_again(bench, study):
     assert study.recording(1).time_s[-1] == pytest.approx(4, abs=0.03)
 
 
-def test_a_trial_that_the_disk_never_takes_is_rescued_elsewhere(bench, study):
-    session = bench.begin(short_protocol(1))
+@pytest.mark.parametrize(
+    ("tracker", "settings"),
+    [("simulated", {"calibrate": True, "offset_deg": 2}), ("eog", {"emulate": True})],
+)
+def test_a_trial_that_the_disk_never_takes_is_rescued_as_it_would_have_read(
+    study, tracker, settings
+):
+    setup = Setup(tracker=tracker, tracker_settings=settings, calibration={"points": 5})
+    bench = Bench(study, refresh_hz=20)
+    session = bench.begin(short_protocol(1), setup)
+    bench.run_for(1)
+    bench.calibrate()
+    session.accept(0, "a test")
     session.start()
     bench.run_for(1)
     fill_disk(study, 1)
-    bench.run_for(6)
+    bench.run_for(5)
     [rescued] = read_recordings(Path(re.search("written to (.*)", session.abandon())[1]))
-    assert rescued.time_s[-1] - rescued.time_s[0] > 4.4
-    assert measure(rescued).summary()["axes"]["x"]["pursuit_gain"] == pytest.approx(0.92, abs=0.05)
     assert study.recording(1).status == "interrupted"
+    fill_disk(study, 10**6)
+    assert session._recorder.save_at_once([]) is None
+    assert np.isfinite(rescued.gaze_deg).any()
+    assert_same(rescued, study.recording(1))
 
 
 def test_no_trial_begins_on_a_nearly_full_disk(bench, study, monkeypatch):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,6 +14,7 @@ from pursuitlab.app.cli.parser import parse
 from pursuitlab.app.cli.record import _plan
 from pursuitlab.app.live.state import Phase
 from pursuitlab.records.entries import Subject
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.visit import VisitNotes
 
@@ -142,3 +143,13 @@ def test_a_trial_that_was_rescued_is_erased_too(bench, study, monkeypatch):
     rescued = Path(re.search("written to (.*)", bench.session.abandon())[1])
     assert "1 rescued file" in study.erase_subject("S1").extent
     assert not rescued.parent.exists()
+
+
+def test_the_command_resumes_no_run_of_another_day(study, monkeypatch):
+    yesterday = (datetime.now().astimezone() - timedelta(hours=13)).isoformat()
+    monkeypatch.setattr("pursuitlab.records.study.sessions.timestamp", lambda: yesterday)
+    bench = Bench(study)
+    bench.begin(short_protocol(name="quick")).start()
+    words = ["run", "quick", "--study", str(study.path), "--subject", "S1", "--resume"]
+    with pytest.raises(PursuitLabError, match="12 hours"):
+        _plan(parse([*words, "--tracker", "simulated"]))

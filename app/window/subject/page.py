@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QWidget
 
 from pursuitlab.app.live.plan import plan_resumption, plan_session, resumable_run
 from pursuitlab.app.live.setup import Setup
-from pursuitlab.app.visiting import VISIT_DAY, add_subject, idle_time, move_visit, subject_facts
+from pursuitlab.app.visiting import add_subject, move_visit, subject_facts
 from pursuitlab.app.window.parts.dialogs import SettingsDialog
 from pursuitlab.app.window.parts.settings_form import SettingsForm
 from pursuitlab.app.window.parts.widgets import (
@@ -35,6 +35,7 @@ from pursuitlab.app.window.subject.visit_list import VisitList
 from pursuitlab.app.window.workspace import Workspace
 from pursuitlab.protocols.protocol import load_protocol
 from pursuitlab.records.entries import Subject
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study.erasure import Erasure
 from pursuitlab.records.visit import Visit, VisitNotes
 
@@ -156,10 +157,7 @@ class SubjectPage(QWidget):
         self._facts.setText(_facts(subject))
         self._invitation.setVisible(subject is None or subject.code == DEMO_SUBJECT)
         self.visits.fill(visits, runs)
-        run = resumable_run(study, subject.code) if study and subject else None
-        self.resume.setVisible(
-            any(run and v.id == run.visit and idle_time(v) < VISIT_DAY for v in visits)
-        )
+        self.resume.setVisible(bool(study and subject and resumable_run(study, subject.code)))
         for widget in (self._review, *self.visit_buttons.values()):
             widget.setEnabled(bool(visits))
         for widget in (self._edit, self.erase, self.next):
@@ -234,6 +232,9 @@ class SubjectPage(QWidget):
             # The monitor or the tracker's settings may have had to change since.
             present = setup if setup and setup.tracker == run.setup["tracker"] else None
             self._workspace.begin(lambda: plan_resumption(code, run, present))
+        else:
+            self.resume.hide()
+            raise PursuitLabError("That visit was too long ago to go on. Set up a new recording.")
 
     def _demonstrate(self) -> None:
         self._workspace.require_study()
