@@ -11,7 +11,7 @@ from pursuitlab.analysis.norms.identification import enrol, identify
 from pursuitlab.analysis.norms.norm_file import PERSONAL_DATA, load_norm
 from pursuitlab.analysis.norms.normality import non_normal_shares
 from pursuitlab.analysis.norms.settings import NormSettings
-from pursuitlab.app.cli.console import Meter, print_json, table, tell
+from pursuitlab.app.cli.console import Meter, print_json, table, tell, wrapped
 from pursuitlab.app.cli.options import nested_settings, reading_of
 from pursuitlab.app.compare import wording
 from pursuitlab.app.compare.norms import build_from, compare_sources
@@ -153,8 +153,8 @@ def _print_comparison(comparison: Comparison) -> None:
     rows = wording.measure_rows(comparison)
     notes = [*wording.pair_lines(comparison), *wording.measure_notes(comparison), *comparison.notes]
     parts = [
-        textwrap.fill(wording.sentence(comparison), 96),
+        wrapped(wording.sentence(comparison)),
         *[f"\n{table([wording.MEASURE_HEADINGS, *rows])}\n"] * bool(rows),
-        *(textwrap.fill(note, 96) for note in notes),
+        *map(wrapped, notes),
     ]
     print(_heading(comparison), textwrap.indent("\n".join(parts), "  "), sep="\n", end="\n\n")

@@ -14,7 +14,15 @@ from pursuitlab.analysis.norms.profile import Profile
 from pursuitlab.analysis.norms.settings import DENSITY_LABELS
 from pursuitlab.analysis.settings import MODEL_LABELS
 from pursuitlab.analysis.tasks.table import TASKS
-from pursuitlab.app.readout import AXIS_NAMES, MEASURES, ORIGIN_MARKS, WITHHELD, Measure, number
+from pursuitlab.app.readout import (
+    AXIS_NAMES,
+    MEASURES,
+    ORIGIN_MARKS,
+    WITHHELD,
+    Measure,
+    lowered,
+    number,
+)
 from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.recording import AXES
 
@@ -160,8 +168,7 @@ def outside_lines(comparison: Comparison) -> list[str]:
 
 
 def _in_sentence(name: str) -> str:
-    label = shown(name).label.split(" (")[0]
-    return label[0].lower() + label[1:]
+    return lowered(shown(name).label.split(" (")[0])
 
 
 def measure_notes(comparison: Comparison) -> list[str]:
