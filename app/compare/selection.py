@@ -48,7 +48,8 @@ def groups_of(study: Study) -> list[str]:
 
 
 def age_at(entry: TrialEntry, subject: Subject) -> int | None:
-    """Return the age that a subject reached in the year of a trial."""
-    if subject.birth_year is None or entry.started_at is None:
+    """Return the age that a subject reached in the year of a trial, if both are known."""
+    # A trial from a file has no count of viewings, and its date is only that of its import.
+    if subject.birth_year is None or entry.started_at is None or entry.exposure is None:
         return None
     return int(entry.started_at[:4]) - subject.birth_year
