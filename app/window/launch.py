@@ -33,7 +33,7 @@ def show_window(lab: Lab, source: Path | None) -> None:
             workspace.open_study(source)
         elif source:
             window.files.open_paths([source])
-        elif workspace.preferences.study_or_default.is_dir():
+        elif workspace.preferences.study or workspace.preferences.study_or_default.is_dir():
             QTimer.singleShot(0, workspace.require_study)
         QApplication.exec()
 

@@ -125,6 +125,11 @@ class Workspace(QObject):
     def require_study(self) -> Study:
         """Return the open study, or else open the usual one."""
         if self.study is None:
+            if (last := self.preferences.study) and not last.is_dir():
+                raise PursuitLabError(
+                    f"The last study, {last}, is not there. Connect its disk, or open or create "
+                    "a study in step 1."
+                )
             self.open_study(self.preferences.study_or_default)
         assert self.study is not None
         return self.study

@@ -9,9 +9,12 @@ from stepped_rig import Bench, short_protocol
 
 from pursuitlab.analysis import analyse
 from pursuitlab.app.live.state import Phase
+from pursuitlab.app.preferences import Preferences
 from pursuitlab.app.window.parts.saving import ask_where_to_save
 from pursuitlab.app.window.review.tabs import CLOUD, EVENTS, SHEETS
 from pursuitlab.app.window.review.trial_rows import HEADS
+from pursuitlab.app.window.workspace import Workspace
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.sources import read_recordings
 
 
@@ -191,3 +194,11 @@ def test_the_table_sorts_trials_and_the_keys_follow_its_order(window, until, qtb
     assert [item.title for item in trials.items] == ["0.csv", "2.csv", "1.csv"]
     assert window.review.panel.isVisible()
     assert window.width() == 1366
+
+
+def test_no_other_study_stands_in_for_one_whose_disk_is_absent(lab, tmp_path):
+    workspace = Workspace(lab, Preferences(study=tmp_path / "unplugged"))
+    workspace.study = None  # The tests share a lab, which holds the last one's study.
+    with pytest.raises(PursuitLabError, match="unplugged, is not there"):
+        workspace.require_study()
+    assert workspace.study is None
