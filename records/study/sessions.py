@@ -9,6 +9,7 @@ from typing import Any
 from pursuitlab.records.arrays import Records
 from pursuitlab.records.calibration import Calibration
 from pursuitlab.records.entries import TrialStart
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study.database import StorageError
 from pursuitlab.records.study.index import TRIALS, StudyIndex, timestamp
 from pursuitlab.records.study.streams import append_batch
@@ -23,7 +24,10 @@ def add_visit(
     connection: sqlite3.Connection, code: str, started_at: str, notes: VisitNotes | None = None
 ) -> int:
     """Add a visit, and its subject if the code is new."""
-    connection.execute("INSERT OR IGNORE INTO subjects (code) VALUES (?)", [code])
+    if connection.execute("INSERT OR IGNORE INTO subjects (code) VALUES (?)", [code]).rowcount:
+        for (known,) in connection.execute("SELECT code FROM subjects").fetchall():
+            if known != code and known.casefold() == code.casefold():
+                raise PursuitLabError(f"This study has no subject {code}; did you mean {known}?")
     added = connection.execute(
         """INSERT INTO visits (subject, started_at, notes)
            SELECT id, ?, ? FROM subjects WHERE code = ?""",

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from exchange_files import SCREEN, assert_same, contents, record_trial, write_follower
 
+from pursuitlab.app.compare.selection import age_at
 from pursuitlab.app.exchange.importing import import_sources
 from pursuitlab.app.live.plan import resumable_run
 from pursuitlab.records.entries import Subject
@@ -180,3 +181,14 @@ def test_an_import_hides_no_unfinished_run_and_outlives_its_file(study, files):
     shutil.move(files[0], files[1])
     assert resumable_run(study, "S1").id == run
     assert_same(study.recording(1), expected)
+
+
+def test_a_code_in_another_case_makes_no_second_subject(study, files):
+    import_sources(files[0], study, "S1")
+    assert "did you mean S1" in import_sources(files[1], study, "s1")[0].error
+    assert [subject.code for subject in study.subjects()] == ["S1"]
+
+
+def test_the_year_of_an_import_gives_no_age(study, files):
+    import_sources(files[0], study, "S1")
+    assert age_at(study.trials()[0], Subject(code="S1", birth_year=1950)) is None
