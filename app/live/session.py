@@ -16,6 +16,7 @@ from pursuitlab.app.live.state import Phase, SessionState
 from pursuitlab.protocols.steps import reductions
 from pursuitlab.protocols.stimulus import Stimulus
 from pursuitlab.records.clock import Clock
+from pursuitlab.records.errors import PursuitLabError
 from pursuitlab.records.study import Study
 from pursuitlab.records.study.database import StorageError
 
@@ -275,7 +276,7 @@ class Session:
             self._study.set_remaining_steps(start.run, self._course.remaining)
             trial = self._study.start_trial(start)
             self._recorder = Recorder(self._study, trial, start, self._keeper.accepted, self._rig)
-        except StorageError as error:
+        except PursuitLabError as error:
             self._react(Trouble(str(error), restart=False))
             return
         self._keeper.drift = None

@@ -133,6 +133,14 @@ def test_at_any_moment_the_study_holds_all_but_the_last_half_second(bench, study
         assert reader.recording(1).status == "interrupted"
 
 
+def test_a_code_in_another_case_pauses_the_session_before_its_first_trial(bench, study):
+    study.start_visit("S1")
+    session = bench.begin(short_protocol(1, wait_for_key=False, rest_s=0.1), subject="s1")
+    bench.run_until(Phase.PAUSED)
+    assert "did you mean S1" in session.state.trouble.reason
+    assert study.trials() == []
+
+
 def test_a_visit_is_resumed_at_the_broken_trial(bench, study):
     session = bench.begin()
     session.start()
