@@ -1,6 +1,7 @@
 """One gaze signal from a recording's eyes, with what is not the eye's movement taken out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Gaze:
     #: The standard deviation of the offset between two eyes.
     disagreement_deg: float = 0.0
 
-    @property
+    @cached_property
     def live_axes(self) -> list[int]:
         """The axes without those that hold one value, as a frozen or an untracked one does."""
         ranges_deg = np.ptp(self.position_deg, axis=1)

@@ -31,6 +31,10 @@ class Unfit(Enum):
     OVERSCALED = "The gaze moved over twice as far as the target on this axis: check its scale."
     UNRELATED = "The gaze did not follow the target on this axis."
 
+    def on(self, where: str) -> str:
+        """Return the reason with its axis or axes named."""
+        return self.value.replace("this axis", where)
+
 
 def why_unfit(gaze_deg: Floats, target_deg: Floats, seen: Bools) -> Unfit | None:
     """Judge one axis on the grid by position, so that following by saccades alone passes."""

@@ -114,4 +114,4 @@ def _following_faults(unfit: Mapping[int, Unfit | None]) -> Iterator[Fault]:
         if why is not None:
             alike = len(moving) > 1 and len(set(moving.values())) == 1
             where = "either axis" if alike else f"the {DIRECTIONS[axis]} axis"
-            yield verdict, why.value.replace("this axis", where)
+            yield verdict, why.on(where)

@@ -60,8 +60,7 @@ def _findings(recording: Recording, measures: Measures) -> tuple[Findings, str |
     found = find(block)
     for axis, why in measures.unfit.items():
         if why in _NOT_THE_EYE:
-            where = f"the {DIRECTIONS[axis]} axis"
-            return Findings([], found.condition), why.value.replace("this axis", where)
+            return Findings([], found.condition), why.on(f"the {DIRECTIONS[axis]} axis")
     missing = f"The target's path has no {TASKS[recording.task].rows} that can be measured."
     return found, None if found.rows else missing
 
