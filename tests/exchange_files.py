@@ -7,6 +7,7 @@ import numpy as np
 
 from pursuitlab.records.entries import TrialStart
 from pursuitlab.records.packing import arrays_of
+from pursuitlab.records.reading import read_file
 from pursuitlab.records.recording import Recording
 from pursuitlab.records.samples import FRAME, GAZE, blank
 from pursuitlab.records.tables.recording_table import write_table
@@ -31,6 +32,11 @@ def write_follower(path, seed=0, seconds=6, start_s=0.0):
     eyes_deg = {"gaze": follower_deg(time_s, seed)}
     write_table(path, start_s + time_s, target_deg=path_deg(time_s), eyes_deg=eyes_deg)
     return path
+
+
+def read_content(path, content, reading=None):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_file(path, reading)
 
 
 def record_trial(study, visit, seed, origin="simulated", interruption=None):

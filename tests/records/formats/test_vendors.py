@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+from exchange_files import read_content
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -47,8 +48,7 @@ def path(tmp_path_factory):
 
 
 def read(path, content, reading=READING):
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_file(path, reading)
+    return read_content(path, content, reading)
 
 
 @pytest.mark.parametrize("pack", PACKINGS.values(), ids=PACKINGS)

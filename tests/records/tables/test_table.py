@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from exchange_files import read_content
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -31,8 +32,7 @@ def path(tmp_path_factory):
 
 
 def read(path, content, screen=None):
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_file(path, screen)
+    return read_content(path, content, screen)
 
 
 def with_notes(*notes):
